@@ -1,0 +1,1 @@
+"""From checked predictions to the facts in a record."""

@@ -1,0 +1,251 @@
+"""The record: every fact in a report. Each document is drawn from it alone."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
+
+FORMAT = 1
+
+Number = Annotated[float, AfterValidator(lambda value: float(f"{value:.6g}") + 0.0)]
+Verdict = Literal["pass", "warn", "fail", "not_run"]
+Direction = Literal["better", "worse", "same", "not_comparable"]
+
+
+class Fact(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Model(Fact):
+    name: str
+    version: str
+
+
+class Data(Fact):
+    """What was read, scored, dropped and ignored."""
+
+    rows: int
+    rows_dropped: int = Field(description="Rows that should have been scored and could not be.")
+    missing_actuals: int
+    missing_predictions: int
+    set_aside: dict[str, int] = Field(description="Rows not meant to be scored, by reason.")
+    columns: dict[str, str | tuple[str, ...] | None]
+    ignored: dict[str, str] = Field(description="Columns left out, each with its reason.")
+    period: tuple[str, str] | None
+    remarks: tuple[str, ...] = Field(description="What a reader must know before trusting the figures.")
+    fingerprint: str
+    test_fingerprint: str = Field(description="Covers only keys, weights and actuals.")
+
+
+class Metric(Fact):
+    """A value with its 95% interval, or the reason why it has none."""
+
+    value: Number | None
+    low: Number | None = None
+    high: Number | None = None
+    why: str | None = None
+    note: str | None = None
+
+
+class Statistic(Fact):
+    statistic: Number | None = None
+    p_value: Number | None = None
+    df: int | None = None
+    why: str | None = None
+
+
+class Row(Fact):
+    id: str
+    time: str | None = None
+    segment: str | None = None
+    actual: float
+    predicted: float
+    residual: Number
+
+
+class RowList(Fact):
+    """How many rows there are of some kind, and the worst ten."""
+
+    count: int
+    worst: tuple[Row, ...]
+
+
+class Check(Fact):
+    verdict: Verdict
+    summary: str
+    size: Number | None = None
+    tests: dict[str, Statistic] = {}
+    rows: RowList | None = None
+
+
+class Level(Fact):
+    """The error in one level of a segment. `share` is its fraction of all squared error."""
+
+    rows: int
+    r2: Number | None
+    rmse: Number
+    mae: Number
+    bias: Number
+    share: Number
+    small: bool = False
+    why: str | None = None
+
+
+class Breakdown(Fact):
+    """What one segment column shows. `segments` lists only the worst of very many levels."""
+
+    levels: int
+    summary: str
+
+
+class Hypothesis(Fact):
+    kind: str
+    title: str = Field(description="One line that names the cause and its place.")
+    columns: tuple[str, ...] = ()
+    where: str = ""
+    at: int | float | str | None = None
+    share: Number | None = Field(None, description="Fraction of the squared error.")
+    rmse_after: Number | None = Field(None, description="RMSE after this fix and those ranked above it.")
+    evidence: str
+    gain: str = Field("", description="The share and the RMSE after the fix, in words.")
+    symptoms: tuple[str, ...] = ()
+    verify: str
+    fix: str
+
+
+class LevelResult(Fact):
+    value: Number | None
+    passed: bool | None
+
+
+class Gate(Fact):
+    """One release criterion. `passed` is null when it was skipped."""
+
+    rule: str
+    metric: str | None = None
+    each: str | None = None
+    value: Number | str | None = None
+    limit: Number | None = None
+    passed: bool | None
+    warn_only: bool = False
+    action: str | None = None
+    why: str | None = None
+    levels: dict[str, LevelResult] = {}
+
+
+class Change(Fact):
+    """Old against new. `low` and `high` bound new minus old."""
+
+    old: Number | None
+    new: Number | None
+    low: Number | None = None
+    high: Number | None = None
+    verdict: Direction
+    why: str | None = None
+
+
+class ScorePart(Fact):
+    weight: Number
+    gain: Number | None = Field(description="Relative change, positive when the new version is better.")
+    part: Number | None
+
+
+class Scorecard(Fact):
+    winner: Literal["new", "old", "tie", "undecided"]
+    score: Number | None
+    parts: dict[str, ScorePart]
+    summary: str
+
+
+class Comparison(Fact):
+    baseline: str
+    paired: bool
+    matched_rows: int | None
+    basis: str = Field(description="Which rows were compared, in words.")
+    headline: str
+    caveats: tuple[str, ...] = Field(description="What the average hides.")
+    metrics: dict[str, Change]
+    segments: dict[str, dict[str, Change]] = Field(description="RMSE by level.")
+    checks: dict[str, tuple[Verdict, Verdict]] = Field(description="Verdicts that changed: old, new.")
+    hypotheses: dict[Literal["new", "gone", "still"], tuple[str, ...]]
+    scorecard: Scorecard | None
+
+
+class Residuals(Fact):
+    quantiles: dict[str, Number]
+    gap: str = Field(description="What the gap between RMSE and MAE says.")
+    worst: tuple[Row, ...]
+    beyond_3_sigma: int
+
+
+class Influence(Fact):
+    id: str
+    leverage: Number
+    cooks_distance: Number | None
+
+
+class LinearFit(Fact):
+    summary: str
+    influential: tuple[Influence, ...]
+    variance_inflation: dict[str, Number | None] = Field(description="Null where the other terms give it exactly.")
+
+
+class Axis(Fact):
+    label: str
+    low: float
+    high: float
+    kind: Literal["number", "time", "percent"] = "number"
+    names: tuple[str, ...] = Field((), description="Labels for the positions 0, 1, 2 and so on.")
+
+
+class Mark(Fact):
+    """One layer of a plot. A density has `counts`, row by row from the bottom, over the whole of both axes."""
+
+    kind: Literal["points", "flagged", "density", "heat", "line", "guide", "band", "bars", "means", "hline", "vline"]
+    label: str = ""
+    x: tuple[float, ...] = ()
+    y: tuple[float, ...] = ()
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+    counts: tuple[tuple[int, ...], ...] = ()
+
+
+class Plot(Fact):
+    title: str
+    caption: str
+    x: Axis
+    y: Axis
+    marks: tuple[Mark, ...]
+
+
+class Record(Fact):
+    format: Literal[1] = 1
+    model: Model
+    regdiag: str
+    settings: dict[str, JsonValue]
+    data: Data
+    gates: tuple[Gate, ...] = ()
+    metrics: dict[str, Metric]
+    checks: dict[str, Check]
+    residuals: Residuals
+    segments: dict[str, dict[str, Level]]
+    breakdowns: dict[str, Breakdown]
+    worst_series: dict[str, Level] = {}
+    splits: dict[str, Level] = {}
+    moved_features: dict[str, Number] = Field({}, description="Distance from training, from 0 to 1.")
+    linear_fit: LinearFit | None = None
+    comparison: Comparison | None = None
+    hypotheses: tuple[Hypothesis, ...]
+    searched: str = Field(description="What the search for causes covered.")
+    blocks: dict[str, dict[str, tuple[float, ...]]] = Field(
+        description="How far each figure moves when one fixed block of rows is left out. Pairs two saved reports."
+    )
+    plots: dict[str, Plot]
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether the version may ship, or None when no criteria are set."""
+        if not self.gates:
+            return None
+        return all(gate.passed is not False or gate.warn_only for gate in self.gates)
