@@ -1,0 +1,56 @@
+"""The cycles of the calendar, as groupings of the rows."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from regdiag.analysis.causes.columns import Grouping
+from regdiag.predictions import DAY, Floats, Ints, Predictions
+
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+# What happened once is an episode. A pattern repeats only if the table spans about two of its periods.
+LEAST_PERIODS = 1.9
+# Step numbers carry no calendar, so the usual periods are tried: quarters, weekdays, months and hours.
+STEP_PERIODS = (4, 7, 12, 24)
+
+
+@dataclass(frozen=True)
+class Cycle:
+    grouping: Grouping
+    period: float
+
+
+def _local(rows: Predictions) -> Floats:
+    assert rows.time is not None
+    return rows.time.local
+
+
+def _position(length: float, count: int, start: int, rows: Predictions) -> Ints:
+    return (np.floor(_local(rows) / length).astype(np.int64) + start) % count
+
+
+def _month(rows: Predictions) -> Ints:
+    return _local(rows).astype(np.int64).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12
+
+
+HOURS = Cycle(Grouping("hour", tuple(map(str, range(24))), partial(_position, 3600, 24, 0)), DAY)
+CALENDAR = [
+    HOURS,
+    # 1 January 1970 was a Thursday.
+    Cycle(Grouping("weekday", WEEKDAYS, partial(_position, DAY, 7, 3)), 7 * DAY),
+    Cycle(Grouping("month", MONTHS, _month), 365 * DAY),
+]
+STEPS = [
+    Cycle(Grouping(f"step in a cycle of {size}", tuple(map(str, range(size))), partial(_position, 1, size, 0)), size)
+    for size in STEP_PERIODS
+]
+
+
+def cycles(rows: Predictions) -> list[Cycle]:
+    """The cycles that these rows go through often enough."""
+    if rows.time is None or np.abs(rows.time.values[[0, -1]]).max() > 2**53:
+        return []
+    span = rows.time.values[-1] - rows.time.values[0]
+    return [cycle for cycle in (CALENDAR if rows.time.is_calendar else STEPS) if span >= LEAST_PERIODS * cycle.period]

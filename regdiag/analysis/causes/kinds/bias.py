@@ -1,0 +1,34 @@
+"""A constant offset."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Finding
+from regdiag.analysis.causes.pattern import Pattern
+from regdiag.record import Hypothesis
+
+
+def propose(sample: Sample) -> Iterator[Pattern]:
+    yield Pattern("bias", (), lambda errors: np.ones(len(errors.rows)), _describe, preference=1.02)
+
+
+def _describe(errors: Errors, sample: Sample) -> Finding:
+    mean = errors.mean(errors.residual)
+    agreeing = errors.mean((errors.residual * np.sign(mean) > 0).astype(np.float64))
+    hypothesis = Hypothesis(
+        kind="bias",
+        title=f"Predictions seem to carry a constant offset, {errors.offset(mean)}",
+        where="all rows",
+        evidence=f"Predictions run {errors.offset(mean)} on average, and are {words.direction(mean)} "
+        f"in {words.percent(agreeing)} of the rows.",
+        verify="Compare the mean residual on the training rows. Near zero there, the level has moved since; "
+        "otherwise look at the loss, or at a log target transformed back.",
+        fix="Refit the intercept on recent rows that the model has not seen, or retrain with squared error as the loss.",
+    )
+    caption = f"Predictions are {words.direction(mean)} over most of their range."
+    profile = figures.Profile.of(sample.rows.predicted, sample)
+    return Finding(hypothesis, figures.along("prediction", caption, profile, sample.rows))

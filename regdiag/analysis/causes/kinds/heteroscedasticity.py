@@ -1,0 +1,77 @@
+"""Errors whose size follows the prediction, a column or time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis import charts
+from regdiag.analysis.causes.columns import Reader
+from regdiag.analysis.causes.errors import Errors
+from regdiag.analysis.causes.figures import Profile
+from regdiag.analysis.causes.finding import Finding
+from regdiag.analysis.causes.numeric import equal_bins, fraction, ranks
+from regdiag.analysis.causes.spread import Spread, Unevenness
+from regdiag.record import Hypothesis
+
+# Errors at one end must be this many times those at the other.
+LEAST_RATIO = 1.6
+# The model's strongest feature mirrors the prediction, and must do clearly better to be named instead.
+COLUMN_PREFERENCE = 0.7
+# It costs no accuracy by itself, so it ranks last.
+PRIORITY = 0.01
+FEWEST_ROWS = 40
+
+
+def propose(spread: Spread) -> Iterator[Unevenness]:
+    sample = spread.sample
+    if spread.is_lumpy or sample.size < FEWEST_ROWS:
+        return
+    columns = sample.columns
+    readers: list[tuple[str | None, Reader]] = [(None, lambda rows: rows.predicted)]
+    if columns.numbers:
+        best = columns.numbers[int(np.abs(columns.matrix[: len(columns.numbers)] @ spread.ranked.residual).argmax())]
+        readers.append((best.name, best.read))
+    if sample.rows.time is not None:
+        readers.append((sample.rows.time.name, lambda rows: rows.time.local if rows.time else rows.predicted))
+    for name, read in readers:
+        values = read(sample.rows)
+        values = np.where(np.isnan(values), np.nanmedian(values), values)
+        fifths = equal_bins(values, 5)
+        ends = spread.typical(fifths)[[0, -1]]
+        if ends.max() < LEAST_RATIO * ends.min() or np.bincount(fifths).min() < columns.fewest:
+            continue
+        if merit := spread.merit(ranks(values), 1 if name is None else len(columns.numbers) + 1):
+            preference = 1 if name is None else COLUMN_PREFERENCE
+            groups = equal_bins(values, min(20, sample.size // 20))
+            yield Unevenness(merit * preference, groups, partial(_describe, name, read, spread))
+
+
+def _describe(name: str | None, read: Reader, spread: Spread, errors: Errors) -> Finding:
+    sample, label = spread.sample, name or "the prediction"
+    time = sample.rows.time if sample.rows.time and sample.rows.time.name == name else None
+    values = read(sample.rows)
+    low, high = np.sqrt(Profile.of(values, sample, most=5).levels.square[[0, -1]])
+    first, last = spread.typical(equal_bins(np.where(np.isnan(values), np.nanmedian(values), values), 5))[[0, -1]]
+    verb = "grow" if last > first else "shrink"
+    evidence = f"RMSE is {errors.amount(low)} at the low end of {label} and {errors.amount(high)} at the high end."
+    if sample.rows.expected_spread is not None:
+        times = words.number(fraction(max(first, last), min(first, last)), 2)
+        evidence += f" Beyond the spread that the model expects, the ends still differ {times}-fold."
+    hypothesis = Hypothesis(
+        kind="heteroscedasticity",
+        title=f"Errors seem to {verb} {'over' if time else 'with'} {label}, so one error margin will not fit all rows",
+        columns=(name,) if name else (),
+        where=f"along {label}",
+        evidence=evidence,
+        gain="Evening out the spread would not lower RMSE, but intervals and tolerances would hold in every range.",
+        verify=f"Compute RMSE for the low and the high end of {label} on other rows, and compare.",
+        fix=f"Let intervals depend on {label}. In training, weight the rows or model the logarithm of a positive target.",
+    )
+    profile = Profile.of(values, sample)
+    rmse = np.sqrt(profile.levels.square)
+    x = charts.time_axis(time) if time else charts.axis(name or "prediction", profile.x)
+    y = charts.axis(words.labelled("RMSE", errors.rows.unit), 0, rmse)
+    line = charts.mark("line", x=profile.x, y=rmse)
+    return Finding(hypothesis, charts.plot(f"RMSE by {x.label}", f"Errors {verb} along {label}.", x, y, line), PRIORITY)

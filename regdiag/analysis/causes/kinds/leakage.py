@@ -1,0 +1,55 @@
+"""Rows predicted exactly, more often than rounding could explain."""
+
+import numpy as np
+
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Fault, Finding, rows_and_share
+from regdiag.predictions import Mask
+from regdiag.record import Hypothesis
+
+# An error this small beside the others is a copy that passed through fewer digits.
+EXACT = 1e-4
+LEAST_ROWS = 0.02
+# Rounded predictions hit by chance about as often as they miss by one step on either side.
+TIMES_NEAR_MISSES = 3
+# When this much of the misses are by a single step, the scale is too coarse for a hit to mean anything.
+COARSE = 0.3
+
+
+def find(errors: Errors, sample: Sample) -> Fault | None:
+    size = np.abs(sample.residual)
+    tolerance = EXACT * float(np.quantile(size, 0.9))
+    exact = size <= tolerance
+    if np.count_nonzero(exact) < sample.columns.fewest:
+        return None
+    telling = np.count_nonzero(exact & ~_easy(sample, exact))
+    misses = size[~exact]
+    near = np.count_nonzero(misses <= 1.01 * misses.min()) if len(misses) else 0
+    if telling < max(sample.columns.fewest, LEAST_ROWS * sample.size, TIMES_NEAR_MISSES * near):
+        return None
+    if near > max(COARSE * len(misses), 1):
+        return None
+    inside = (np.abs(errors.residual) <= tolerance) & errors.kept
+    left = errors.without(inside)
+    count = int(np.count_nonzero(inside))
+    gain = f"Without those rows RMSE is {errors.amount(left.rmse)}, not {errors.amount(errors.rmse)}."
+    hypothesis = Hypothesis(
+        kind="leakage",
+        title=f"The answer may have leaked: {rows_and_share(count, errors)} are predicted exactly",
+        where="rows predicted exactly",
+        evidence=f"The prediction equals the actual in {rows_and_share(count, errors)}, "
+        "far more than chance or rounding would give.",
+        gain=gain if left.size >= sample.columns.fewest else "The true error cannot be told from this table.",
+        verify="Look for these rows, or duplicates of them, in the training data, and for an input made from the target.",
+        fix="Score only rows that the model has not seen, and never fill a missing prediction with the actual.",
+    )
+    plot = figures.histogram("Residual", "Too many residuals are exactly zero.", sample.residual, sample.rows, 0.0)
+    return Fault(Finding(hypothesis, plot), left)
+
+
+def _easy(sample: Sample, exact: Mask) -> Mask:
+    """Actuals that an honest model can hit: a floor, a ceiling, or one common value such as no sales."""
+    actual = sample.rows.actual
+    values, counts = np.unique(actual[exact], return_counts=True)
+    return np.isin(actual, [actual.min(), actual.max(), values[counts.argmax()]])

@@ -1,0 +1,40 @@
+"""Plausible predictions that have nothing to do with their rows."""
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Fault, Finding
+from regdiag.analysis.causes.numeric import correlation, fraction, ranks, trimmed
+from regdiag.record import Hypothesis
+
+# A calibrated model's correlation with the actuals equals its spread over theirs. Below this it promises too little.
+LEAST_PROMISED = 0.2
+# The correlation must fall this many standard errors short of the promise, and be within a few of zero.
+SHORTFALL, NEAR_ZERO = 4.5, 3.5
+# In a large table, a correlation this small is none.
+NEGLIGIBLE = 0.04
+
+
+def find(errors: Errors, sample: Sample) -> Fault | None:
+    actual, predicted = trimmed(sample.rows.actual), trimmed(sample.rows.predicted)
+    promised = min(fraction(predicted.std(), actual.std()), 1)
+    related, noise = correlation(actual, predicted), 1 / np.sqrt(sample.size)
+    if promised < LEAST_PROMISED or promised - related < SHORTFALL * noise or related > promised / 3:
+        return None
+    if max(abs(related), abs(correlation(ranks(actual), ranks(predicted)))) > max(NEAR_ZERO * noise, NEGLIGIBLE):
+        return None
+    hypothesis = Hypothesis(
+        kind="misaligned_rows",
+        title="Predictions may be attached to the wrong rows",
+        where="all rows",
+        evidence=f"Predictions vary as a working model's would, but their correlation with the actuals is "
+        f"{words.plain(round(related, 2))}. Their spread implies about {words.number(promised, 2)}.",
+        gain="The model's true error cannot be told until the rows are matched.",
+        verify="Score a few rows again, one at a time, and compare with their predictions in this table.",
+        fix="Join predictions to actuals by key, not by position. Look for a sort, a shuffle or a reset index between "
+        "the two. If the rows do match, the model has learned only noise.",
+    )
+    plot = figures.actual_by_prediction("The actual does not rise with the prediction.", sample.rows)
+    return Fault(Finding(hypothesis, plot), None)

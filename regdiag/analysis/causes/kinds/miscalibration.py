@@ -1,0 +1,61 @@
+"""An error that grows or bends with the prediction."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from regdiag import words
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.curves import Curve, best_curve
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Finding
+from regdiag.analysis.causes.numeric import fraction
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, assess, centred, fixed, scaled_to_fit
+from regdiag.analysis.causes.phrases import course
+from regdiag.predictions import Floats
+from regdiag.record import Hypothesis
+
+# The model's strongest feature mirrors the prediction, and must do clearly better to take the blame from it.
+PREFERENCE = 1.12
+# A curve is called a bend when a straight line gets under this much of its gain.
+STRAIGHT = 0.75
+
+
+def propose(sample: Sample) -> Iterator[Pattern]:
+    if sample.columns.prediction is None:
+        return
+    curve = best_curve(sample.columns.prediction, sample)
+    tilt = Pattern("miscalibration", (), centred(fixed(curve)), partial(_describe, curve), curve.parameters, tries=3)
+
+    def with_offset(errors: Errors) -> Floats:
+        return scaled_to_fit(tilt.shape(errors), errors)[0] + errors.mean(errors.residual)
+
+    # Recalibrating removes the offset too, but an offset alone is a bias.
+    if assess(tilt, sample.centred).counts(LEAST_SHARE * sample.total):
+        yield replace(tilt, shape=with_offset, parameters=curve.parameters + 1, preference=PREFERENCE)
+
+
+def _describe(curve: Curve, errors: Errors, sample: Sample) -> Finding:
+    predicted = errors.rows.predicted - errors.mean(errors.rows.predicted)
+    slope = 1 + fraction(float(errors.weighted @ predicted), float((errors.weight * predicted) @ predicted))
+    line, bent = (scaled_to_fit(centred(fixed(read))(sample), sample)[1] for read in (curve.score, curve))
+    profile = figures.Profile.of(sample.rows.predicted, sample)
+    evidence = course(profile, sample, "at predictions near", sample.value)
+    if line < STRAIGHT * bent:
+        title, caption = "The error bends with the prediction: a curve may be missing", "The mean residual is curved."
+        fix = "Transform the target or add curved terms, or recalibrate on held-out rows with a monotone curve."
+    else:
+        fault, cause = ("timid", "underfitting or growth since training") if slope > 1 else ("extreme", "overfitting")
+        title = f"Predictions may be too {fault}: actuals move {words.number(slope)} times as far"
+        caption = f"The mean residual {'rises' if slope > 1 else 'falls'} with the prediction."
+        evidence += f" The actual moves {words.number(slope)} for each 1 that the prediction moves."
+        fix = f"Recalibrate with a line fitted on held-out rows, and look for {cause}."
+    hypothesis = Hypothesis(
+        kind="miscalibration",
+        title=title,
+        where="along the prediction",
+        evidence=evidence,
+        verify="Fit the actual to the prediction on one half of the rows, and check that the error falls on the other.",
+        fix=fix,
+    )
+    return Finding(hypothesis, figures.along("prediction", caption, profile, sample.rows))

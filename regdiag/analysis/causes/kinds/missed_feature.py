@@ -1,0 +1,124 @@
+"""A residual that follows one numeric column, in any shape."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.columns import Score
+from regdiag.analysis.causes.curves import best_curve
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
+from regdiag.analysis.causes.neighbours import with_and_without_neighbours
+from regdiag.analysis.causes.numeric import ratio, sums
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, centred, fixed
+from regdiag.analysis.causes.phrases import course, feature_value
+from regdiag.predictions import Floats, Predictions
+from regdiag.record import Hypothesis
+
+# Every column is screened cheaply, and only the best few are fitted.
+FITTED = 3
+SHAPES_TRIED, STEPS_TRIED = 3, 10
+VERIFY = "Fit the residual to {} on one half of the rows, and check that the error falls on the other."
+
+
+def propose(sample: Sample) -> Iterator[Pattern]:
+    numbers = sample.columns.numbers
+    promise = _screen(sample.centred)
+    for index in np.argsort(-promise, kind="stable")[:FITTED]:
+        if promise[index] < LEAST_SHARE / 4 * sample.total:
+            return
+        score = numbers[index]
+        curve = best_curve(score, sample)
+        shape, tries = centred(fixed(curve)), SHAPES_TRIED * len(numbers)
+        pattern = Pattern("missed_feature", (score.name,), shape, partial(_describe, score), curve.parameters, tries)
+        yield from with_and_without_neighbours(pattern, sample)
+        yield from _steps(score, sample)
+
+
+def _screen(sample: Sample) -> Floats:
+    """For each number, about what a line or its bins would gain."""
+    columns = sample.columns
+    matrix, noise = columns.matrix[: len(columns.numbers)], sample.total / sample.size
+    gains = (matrix @ sample.weighted) ** 2 / sample.size
+    if columns.prediction is not None:
+        predicted = columns.prediction(sample.rows)
+        shared = matrix @ predicted / sample.size
+        own = matrix @ sample.weighted - shared * (predicted @ sample.weighted)
+        gains = np.maximum(gains, own**2 / sample.size / np.maximum(1 - shared**2, 0.02))
+    for index, bins in enumerate(columns.bins.values()):
+        binned = ratio(sums(bins.codes, sample.weighted) ** 2, sums(bins.codes, sample.weight))
+        gains[index] = max(gains[index], binned[: len(bins.cuts) + 1].sum() - 1.5 * noise * len(bins.cuts))
+    return gains
+
+
+def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
+    """The best threshold, past which the rows are simply offset."""
+    bins = sample.columns.bins[score.name]
+    if len(bins.cuts) < 2:
+        return
+    levels = sample.centred.by(bins.codes, len(bins.cuts) + 2)
+    mass, total, count = (np.cumsum(part[:-1]) for part in (levels.mass, levels.mass * levels.mean, levels.rows))
+    gains = ratio(total**2, mass) + ratio((total[-1] - total) ** 2, mass[-1] - mass)
+    best = int(np.argmax(gains[:-1] * (np.minimum(count, count[-1] - count) >= sample.columns.fewest)[:-1]))
+    cut, above = _exact_cut(score, sample, best)
+    side = partial(_past, score, cut, above)
+    if side(sample.rows).sum() >= sample.columns.fewest:
+        describe, tries = partial(_describe_step, score, cut, above), STEPS_TRIED * len(sample.columns.numbers)
+        for shape in (fixed(side), centred(fixed(side))):
+            yield Pattern("missed_feature", (score.name,), shape, describe, parameters=2, tries=tries)
+
+
+def _exact_cut(score: Score, sample: Sample, near: int) -> tuple[float, bool]:
+    """The best threshold within the two bins beside a cut, and whether the rows further off are above it."""
+    codes, values = sample.columns.bins[score.name].codes, score.read(sample.rows)
+    known, residual = ~np.isnan(values), sample.centred.weighted
+    close = np.flatnonzero((codes == near) | (codes == near + 1))
+    close = close[np.argsort(values[close])]
+    (total, total_above), (mass, mass_above) = (
+        (below := part[codes < near].sum() + np.cumsum(part[close])[:-1], part[known].sum() - below)
+        for part in (residual, sample.weight)
+    )
+    gains = (ratio(total**2, mass) + ratio(total_above**2, mass_above)) * (np.diff(values[close]) > 0)
+    best, offset = int(gains.argmax()), sample.mean(sample.residual)
+    above = abs(total_above[best] / mass_above[best] + offset) >= abs(total[best] / mass[best] + offset)
+    return _roundest(float(values[close[best]]), float(values[close[best + 1]])), bool(above)
+
+
+def _roundest(low: float, high: float) -> float:
+    """A number with few digits that lies strictly between two others."""
+    middle = low / 2 + high / 2
+    rounded = (float(f"{middle:.{digits}e}") for digits in range(16))
+    return next((value for value in rounded if low < value < high), middle)
+
+
+def _past(score: Score, cut: float, above: bool, rows: Predictions) -> Floats:
+    values = score.read(rows)
+    return (values > cut if above else values < cut).astype(np.float64)
+
+
+def _describe(score: Score, errors: Errors, sample: Sample) -> Finding:
+    name, profile = score.name, figures.Profile.of(score.read(sample.rows), sample)
+    hypothesis = Hypothesis(
+        kind="missed_feature",
+        title=f"The model may miss an effect of {name}",
+        columns=(name,),
+        where=f"along {name}",
+        evidence=course(profile, errors, f"at {name} near", partial(feature_value, score)),
+        verify=VERIFY.format(name),
+        fix=f"Add {name} to the model, or give it a freer shape if it is there already. {may_be_used(name)}",
+    )
+    return Finding(hypothesis, figures.along(name, f"The mean residual changes with {name}.", profile, sample.rows))
+
+
+def _describe_step(score: Score, cut: float, above: bool, errors: Errors, sample: Sample) -> Finding:
+    levels = errors.by(_past(score, cut, above, errors.rows).astype(np.int8), 2)
+    where = f"{score.name} {'above' if above else 'below'} {words.to_scale(cut, score.deviation)}"
+    return _describe(score, errors, sample).amended(
+        title=f"The model may miss a step at {where}",
+        where=where,
+        evidence=f"Predictions run {errors.offset(levels.mean[1])} in the {rows_and_share(levels.rows[1], errors)} "
+        f"with {where}, and {errors.offset(levels.mean[0])} in the rest.",
+    )

@@ -1,0 +1,70 @@
+"""Predictions that stop at a ceiling or a floor while the actuals go on."""
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis import charts
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Fault, Finding, price_of_rows, rows_and_share
+from regdiag.analysis.causes.numeric import correlation, fraction, trimmed
+from regdiag.analysis.causes.pattern import LEAST_SHARE
+from regdiag.record import Hypothesis
+
+LEAST_ROWS = 0.01
+# The pile must be this many times the size of those just inside it, which a tree's last leaf is not.
+TIMES_NEIGHBOURS = 2.0
+# Standard errors by which its actuals must lie beyond where the other rows' trend would put them.
+SURE = 4.0
+# Clipping where the actuals stop too, as at zero sales, is sound. This much of them must be past the limit.
+LEAST_BEYOND = 0.4
+# With fewer distinct predictions, every one of them is a pile.
+FEWEST_VALUES = 5
+
+
+def find(errors: Errors, sample: Sample) -> Fault | None:
+    values, counts = sample.predicted_counts
+    if len(values) < FEWEST_VALUES:
+        return None
+    for outward in (1, -1):
+        from_end, limit = counts[::-outward], float(values[::-outward][0])
+        least = max(2 * sample.columns.fewest, LEAST_ROWS * sample.size, TIMES_NEIGHBOURS * from_end[1:6].mean())
+        if from_end[0] >= least and _holds_back(sample, limit, outward):
+            return _fault(errors, sample, limit, outward)
+    return None
+
+
+def _holds_back(sample: Sample, limit: float, outward: int) -> bool:
+    predicted, residual = sample.rows.predicted, outward * trimmed(sample.residual, tail=0.002)
+    pile = predicted == limit
+    x, y = predicted[~pile] - limit, residual[~pile]
+    # A timid model falls short at its extremes everywhere, so only the shortfall beyond that trend counts.
+    trend = y.mean() - correlation(x, y) * fraction(y.std(), x.std()) * x.mean()
+    beyond, count = float(residual[pile].mean() - max(trend, 0)), np.count_nonzero(pile)
+    return bool(
+        beyond > max(SURE * np.sqrt(residual[pile].var() / count + 4 * y.var() / len(y)), trend)
+        and count * beyond**2 >= LEAST_SHARE * (residual @ residual)
+        and np.mean(residual[pile] > 0) >= LEAST_BEYOND
+    )
+
+
+def _fault(errors: Errors, sample: Sample, limit: float, outward: int) -> Fault:
+    inside = (errors.rows.predicted == limit) & errors.kept
+    levels, shown = errors.by(inside.astype(np.int8)), sample.value(limit)
+    bound, side = ("ceiling", "higher") if outward > 0 else ("floor", "lower")
+    hypothesis = Hypothesis(
+        kind="prediction_cap",
+        title=f"Predictions may be clipped at a {bound} of {shown}",
+        where=f"prediction = {shown}",
+        at=limit,
+        evidence=f"{rows_and_share(levels.rows[1], errors)} are predicted as exactly {shown}, and none {side}. "
+        f"Those predictions run {errors.offset(levels.mean[1])}.",
+        verify=f"Compare the model's raw output for these rows with {shown}, and look for a clip after the model.",
+        fix=f"Remove or move the {bound}. If the raw output stops there too, train on rows with {side} actuals.",
+        **price_of_rows(errors, inside),
+    )
+    caption = f"Predictions stop at {words.shorten(shown, 20)} while the actuals go on."
+    plot = figures.actual_by_prediction(
+        caption, sample.rows, *[charts.mark("vline", x=limit)] * (not errors.rows.confidential)
+    )
+    return Fault(Finding(hypothesis, plot), errors.without(inside))

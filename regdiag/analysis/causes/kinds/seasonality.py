@@ -1,0 +1,50 @@
+"""An error that repeats with the hour, the weekday or the month."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.columns import Grouping
+from regdiag.analysis.causes.cycles import cycles
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Finding
+from regdiag.analysis.causes.group_means import group_means
+from regdiag.analysis.causes.neighbours import with_and_without_neighbours
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern
+from regdiag.record import Hypothesis
+
+
+def propose(sample: Sample) -> Iterator[Pattern]:
+    if (time := sample.rows.time) is None:
+        return
+    found = cycles(sample.rows)
+    for number, cycle in enumerate(found):
+        grouping = cycle.grouping
+        levels = sample.centred.by(grouping.read(sample.rows))
+        if np.count_nonzero(levels.rows >= sample.columns.fewest) < 2 or levels.gain.sum() < LEAST_SHARE * sample.total:
+            continue
+        shape, describe = partial(group_means, grouping), partial(_describe, grouping, time.name)
+        parameters = np.count_nonzero(levels.rows) - 1
+        pattern = Pattern("seasonality", (time.name,), shape, describe, parameters, len(found), level=number)
+        yield from with_and_without_neighbours(pattern, sample)
+
+
+def _describe(cycle: Grouping, time: str, errors: Errors, sample: Sample) -> Finding:
+    levels = errors.by(cycle.read(errors.rows), len(cycle.labels))
+    shown = np.flatnonzero(levels.rows >= sample.columns.fewest)
+    ends = shown[[levels.mean[shown].argmax(), levels.mean[shown].argmin()]]
+    high, low = (f"{errors.offset(levels.mean[level])} for {cycle.place(level)}" for level in ends)
+    hypothesis = Hypothesis(
+        kind="seasonality",
+        title=f"The model may miss a pattern that repeats by {cycle.name}",
+        columns=(time,),
+        where=f"by {cycle.name}",
+        evidence=f"The mean residual follows the {cycle.name}: predictions run {high}, and {low}.",
+        verify=f"Take the mean residual by {cycle.name} in the first and the second half of the period, and compare.",
+        fix=f"Add the {cycle.name} to the model, as a category or as sine and cosine terms. "
+        "If it is there already, check its time zone and encoding.",
+    )
+    caption = f"The mean residual rises and falls with the {cycle.name}."
+    return Finding(hypothesis, figures.by_level(cycle.name, caption, cycle.labels, levels, shown, errors.rows))

@@ -1,0 +1,81 @@
+"""An offset in one level at certain hours of the day."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.columns import Grouping
+from regdiag.analysis.causes.cycles import HOURS, cycles
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
+from regdiag.analysis.causes.numeric import ratio, sums
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, fixed
+from regdiag.predictions import Floats, Predictions
+from regdiag.record import Hypothesis
+
+# Each window is a first hour and a length, and may pass midnight. Shorter ones come first and win ties.
+WINDOWS = [(first, length) for length in range(1, 13) for first in range(24)]
+COVERS = np.array([(np.arange(24) - first) % 24 < length for first, length in WINDOWS], dtype=np.float64)
+# Windows overlap, so they count as fewer independent tries.
+TRIES_PER_LEVEL = 60
+MOST_LEVELS = 500
+# A level or an hour alone is a plainer story, and wins when it does nearly as well.
+PREFERENCE = 0.92
+
+
+def propose(sample: Sample) -> Iterator[Pattern]:
+    time = sample.rows.time
+    if time is None or HOURS not in cycles(sample.rows):
+        return
+    hours = HOURS.grouping.read(sample.rows)
+    groupings = [pair for pair in sample.columns.groupings if len(pair[0].labels) <= MOST_LEVELS]
+    for grouping, codes in groupings if hours.min() < hours.max() else []:
+        size, cells = len(grouping.labels), codes * 24 + hours
+        total, mass, count = (
+            sums(cells, values, size * 24).reshape(size, 24) @ COVERS.T
+            for values in (sample.weighted, sample.weight, np.ones(sample.size))
+        )
+        # A window that holds all of a level, or that the level has to itself, adds nothing to either alone.
+        partial_cover = (count < 0.9 * np.bincount(codes, minlength=size)[:, None]) & (count < 0.9 * count.sum(axis=0))
+        gains = ratio(total**2, mass) * (count >= sample.columns.fewest) * partial_cover
+        level, window = divmod(int(gains.argmax()), len(WINDOWS))
+        if gains[level, window] > LEAST_SHARE * sample.total:
+            yield Pattern(
+                "segment_bias",
+                (grouping.name, time.name),
+                fixed(partial(_inside, grouping, level, window)),
+                partial(_describe, grouping, level, window, time.name),
+                tries=TRIES_PER_LEVEL * size * len(groupings),
+                level=level,
+                preference=PREFERENCE,
+            )
+
+
+def _inside(grouping: Grouping, level: int, window: int, rows: Predictions) -> Floats:
+    return np.asarray(grouping.indicator(level, rows) * COVERS[window][HOURS.grouping.read(rows)])
+
+
+def _describe(grouping: Grouping, level: int, window: int, time: str, errors: Errors, sample: Sample) -> Finding:
+    first, length = WINDOWS[window]
+    last, place = (first + length - 1) % 24, grouping.place(level)
+    hours = np.where(grouping.read(errors.rows) == level, HOURS.grouping.read(errors.rows), 24)
+    by_hour = errors.by(hours, 25)
+    covered = np.flatnonzero(COVERS[window])
+    mean = float(np.average(by_hour.mean[covered], weights=by_hour.mass[covered]))
+    clock = f"from {first:02d}:00 to {last:02d}:59"
+    hypothesis = Hypothesis(
+        kind="segment_bias",
+        title=f"The model may be off for {place} {clock}, by {errors.offset(mean)}",
+        columns=(grouping.name, time),
+        where=f"{place}, hour {first}" + (f" to {last}" if length > 1 else ""),
+        evidence=f"Predictions run {errors.offset(mean)} for {place} {clock}, "
+        f"in {rows_and_share(by_hour.rows[covered].sum(), errors)}.",
+        verify=f"Filter to those rows in another period, and check that the mean residual stays near {errors.amount(mean)}.",
+        fix=f"Add a feature for what happens there at those hours, or an hour-by-{grouping.name} term. "
+        + may_be_used("it"),
+    )
+    shown = np.flatnonzero(by_hour.rows[:24] >= sample.columns.fewest)
+    caption = f"For {place}, the residual stands apart {clock}."
+    return Finding(hypothesis, figures.by_level("hour", caption, HOURS.grouping.labels, by_hour, shown, errors.rows))

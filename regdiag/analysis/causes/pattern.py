@@ -1,0 +1,125 @@
+"""A proposed correction, and the one yardstick by which all of them compete."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+from regdiag.analysis.causes.columns import Reader
+from regdiag.analysis.causes.errors import Errors, Sample
+from regdiag.analysis.causes.finding import Finding
+from regdiag.analysis.causes.numeric import fraction, sums
+from regdiag.predictions import Floats
+
+# The chance that one kind of cause accuses a sound model, after allowing for every place it looked.
+FALSE_ALARM = 0.001
+# Smaller patterns are in every real model, and not worth a reader's time.
+LEAST_SHARE = 0.02
+# Beyond this, the estimate of how long errors linger is itself too unsure to use.
+MOST_MEMORY = 0.97
+
+Shape = Callable[[Errors], Floats]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A shape that the residual may follow. Its size is fitted, first on the sample and then on all rows."""
+
+    kind: str
+    columns: tuple[str, ...]
+    shape: Shape
+    describe: Callable[[Errors, Sample], Finding]
+    parameters: float = 1
+    # How many such shapes were tried to find this one.
+    tries: float = 1
+    # Tells apart several causes of one kind in the same columns.
+    level: int | None = None
+    # Where the model is broken, not just offset: 1 in those rows, and their error beyond the usual.
+    broken_rows: Reader | None = None
+    excess: float = 0.0
+    # Above 1 for a plain explanation that should win when a richer one fits hardly better.
+    preference: float = 1.0
+
+    @property
+    def key(self) -> tuple[str, tuple[str, ...], int | None]:
+        return self.kind, self.columns, self.level
+
+
+@dataclass(frozen=True)
+class Fit:
+    pattern: Pattern
+    correction: Floats
+    # Squared error removed on these rows, and what would be removed on fresh ones.
+    gain: float
+    fresh_gain: float
+    # The gain less what searching would have won by luck.
+    merit: float
+    chance: float
+
+    def counts(self, least_gain: float) -> bool:
+        return self.chance < FALSE_ALARM and self.fresh_gain >= least_gain
+
+
+def fixed(read: Reader) -> Shape:
+    """A shape that depends on the rows alone."""
+    return lambda errors: read(errors.rows)
+
+
+def centred(shape: Shape) -> Shape:
+    """The shape less its mean, so that it takes no credit for a constant offset."""
+
+    def around_zero(errors: Errors) -> Floats:
+        values = shape(errors)
+        return values - errors.mean(values)
+
+    return around_zero
+
+
+def scaled_to_fit(shape: Floats, errors: Errors) -> tuple[Floats, float]:
+    """The multiple of a shape that is nearest to the residual, and the squared error that it removes."""
+    along = float(errors.weighted @ shape)
+    size = fraction(along, float((errors.weight * shape) @ shape))
+    return size * shape, min(size * along, errors.total)
+
+
+def on_fresh_rows(gain: float, noise: float, pattern: Pattern) -> float:
+    """Each parameter gains `noise` by luck here and loses as much elsewhere, unless it is shrunk (James-Stein)."""
+    luck = noise * (pattern.parameters + math.log(pattern.tries) / 2)
+    return gain * max(1 - fraction(luck, gain), 0) ** 2
+
+
+def assess(pattern: Pattern, sample: Sample) -> Fit:
+    correction, gain = scaled_to_fit(pattern.shape(sample), sample)
+    freedom = sample.size - pattern.parameters - 1
+    if gain <= 0 or freedom < 3:
+        return Fit(pattern, correction, 0, 0, 0, 1)
+    noise = (sample.total - gain) / freedom
+    luck = noise * inflation(correction, sample)
+    chance = fdtrc(pattern.parameters, freedom, gain / pattern.parameters / luck) if luck > 0 else 0
+    merit = max(gain, pattern.excess) - 2 * luck * (pattern.parameters + math.log(pattern.tries))
+    fresh_gain = on_fresh_rows(gain, noise, pattern)
+    return Fit(pattern, correction, gain, fresh_gain, merit * pattern.preference, float(chance) * pattern.tries)
+
+
+def inflation(correction: Floats, sample: Sample) -> float:
+    """How many times more a shape gains by luck than it would among even, independent errors.
+
+    Luck is greater where the shape rests on noisy or heavily weighted rows, on rows that share a
+    moment, or on errors that linger.
+    """
+    left = sample.residual - correction
+    lever = sample.weight * correction / np.abs(correction).max()
+    plain = float(lever @ correction) / np.abs(correction).max() * float((sample.weight * left) @ left) / sample.size
+    pull = lever * left
+    observed = float(pull @ pull)
+    # A few rows can agree by accident, so they count as no less noisy than others predicted alike.
+    expected = float(lever**2 @ sample.local_variance) * fraction(float((sample.weight * left) @ left), sample.total)
+    if sample.rows.horizon is not None:
+        expected *= len(np.unique(sample.rows.horizon))
+    if sample.rows.time is not None:
+        steps = sums(sample.rows.time.step, pull)
+        memory = float(np.clip(fraction(float(steps[1:] @ steps[:-1]), float(steps @ steps)), 0, MOST_MEMORY))
+        observed = max(observed, float(steps @ steps) * (1 + memory) / (1 - memory))
+    return max(fraction(max(observed, expected), plain), 1)

@@ -1,0 +1,26 @@
+"""Sentences that several causes share."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis.causes.columns import Score
+from regdiag.analysis.causes.errors import Errors
+from regdiag.analysis.causes.figures import Profile
+
+
+def course(profile: Profile, errors: Errors, lead: str, show: Callable[[float], str]) -> str:
+    """Predictions run 2.1 too low at age near 20, and 1.4 too high at age near 45."""
+    mean = profile.levels.mean
+    turning = sorted({int(mean.argmin()), int(mean.argmax())})
+    # A U has two arms: name the other one too, when it rises at least half as far.
+    for end, nearest in ((0, turning[0]), (len(mean) - 1, turning[-1])):
+        if abs(mean[end] - mean[nearest]) > np.ptp(mean) / 2:
+            turning = sorted({*turning, end})
+    parts = [f"{errors.offset(mean[i])} {lead if i == turning[0] else 'near'} {show(profile.x[i])}" for i in turning]
+    return f"Predictions run {words.listing(parts)}."
+
+
+def feature_value(score: Score, value: float) -> str:
+    return words.to_scale(value, 10 * score.deviation)

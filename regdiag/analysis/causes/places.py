@@ -1,0 +1,76 @@
+"""Where in the table some rows sit, and whether a place is broken rather than just offset."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdiag.analysis.causes.errors import Sample
+from regdiag.analysis.causes.numeric import ratio, sums
+from regdiag.predictions import Floats, Ints, Mask, Predictions
+
+# Rows share a place when this much of them is in it.
+MOST = 0.9
+# A place is broken when its errors scatter this many times more, in variance, than those of like rows...
+BROKEN_SCATTER = 1.4
+# ...and its offset is still this much of its extra error. With less it is merely noisy.
+LEAST_OFFSET = 0.15
+SHARED_OFFSET = 0.35
+# Where few other rows are predicted alike, the comparison leans on all other rows, as if this many were.
+PRIOR_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str | None
+    inside: Mask
+
+
+def shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
+    """Each level, range of a number or stretch of time that holds nearly all the chosen rows, as a mask on `rows`."""
+    for name, category in chosen.categories.items():
+        level = int(category.counts.argmax())
+        if category.counts[level] >= MOST * len(chosen):
+            yield Place(f"{name} = {category.labels[level]}", rows.categories[name].codes == level)
+    for name, values in chosen.numbers.items():
+        if np.isnan(values).mean() >= MOST:
+            yield Place(f"{name} is missing", np.isnan(rows.numbers[name]))
+        elif not np.isnan(values).any():
+            yield _range(values, rows.numbers[name])
+    if chosen.time is not None and rows.time is not None:
+        yield _range(chosen.time.values, rows.time.values)
+
+
+def _range(chosen: Floats, values: Floats) -> Place:
+    skipped = int(len(chosen) * (1 - MOST) / 2)
+    low, high = np.sort(chosen)[[skipped, -1 - skipped]]
+    return Place(None, (low <= values) & (values <= high))
+
+
+def usual_error(sample: Sample, codes: Ints, size: int) -> Floats:
+    """The squared error that each level would have if it were like other rows with similar predictions."""
+    bins = sample.columns.prediction_bins
+    width = int(bins.max()) + 1
+    cells = codes * width + bins
+    mass, error = (
+        sums(cells, values, size * width).reshape(size, width)
+        for values in (sample.weight, sample.weighted * sample.residual)
+    )
+    other_mass, other_error = mass.sum(axis=0) - mass, error.sum(axis=0) - error
+    overall = ratio(other_error.sum(axis=1), other_mass.sum(axis=1))[:, None]
+    return np.asarray((mass * (other_error + PRIOR_ROWS * overall) / (other_mass + PRIOR_ROWS)).sum(axis=1))
+
+
+def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
+    """For each level that is both offset and scattered, its error beyond the usual. For the others, 0.
+
+    An input that goes bad in one place spoils each row by a different amount. An offset removes only
+    part of that, and would lose to richer explanations if it were not credited with all of it.
+    """
+    levels, usual = sample.by(codes, size), usual_error(sample, codes, size)
+    error = levels.square * levels.mass
+    broken = (error - levels.gain >= BROKEN_SCATTER * usual) & (levels.gain >= LEAST_OFFSET * (error - usual))
+    # An offset that the other rows share is no sign of a break.
+    rest = ratio(sample.weighted.sum() - levels.mass * levels.mean, sample.mass - levels.mass)
+    broken &= np.abs(rest) < SHARED_OFFSET * np.abs(levels.mean)
+    return np.where(broken, error - usual, 0.0)

@@ -1,0 +1,200 @@
+"""Columns that are only the answer in disguise, and would otherwise be named as its cause."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regdiag.analysis.causes.numeric import correlation, least_squares, ranks, ratio, spread_out, sums
+from regdiag.predictions import MISSING, Category, Floats, Ints, Mask, Predictions, varies
+
+# An identity shows in this many rows as well as in all of them.
+ROWS_TRIED = 2_000
+# In fewer rows, honest columns line up with the answer by chance. Exact copies are still caught.
+FEWEST_ROWS = 30
+# A copy differs from its source by under this share of the model's typical error.
+COPY = 0.03
+# Sorted by its source, a function changes course under this share as often as it does when shuffled.
+TURNS = 0.01
+# Bins are cut from a continuum. Groups that lie this many times further apart than neighbouring values are real.
+REAL_GAP = 4.0
+# A product is exact, up to rounding, when under this share of the variance of its logarithm is left.
+EXACT = 1e-4
+# A column carries the actual as a factor when its exponent is 1 within a few standard errors, each under this.
+EXPONENT_ERROR = 0.15
+
+ACTUAL, PREDICTION, ERROR = "the actual", "the prediction", "the error"
+
+
+def disguised_columns(rows: Predictions) -> dict[str, str]:
+    """Each feature that is made from the actual, the prediction or the error, with the reason."""
+    if len(rows) < 3:
+        return {}
+    rows = replace(rows, ids=None, segments={}).take(spread_out(len(rows), ROWS_TRIED))
+    sources = _sources(rows)
+    found = {name: _copy(values, rows) or _function(values, sources, rows) for name, values in rows.numbers.items()}
+    for name, category in rows.categories.items():
+        found[name] = found.get(name) or _bins(category, sources)
+    honest = {name: values for name, values in rows.numbers.items() if not found[name]}
+    found |= dict(_products(honest, rows))
+    return {name: reason for name, reason in found.items() if reason}
+
+
+def _sources(rows: Predictions) -> list[tuple[str, Floats, Ints]]:
+    """What a disguise may be made from, each with its order. Ties are shuffled, so the file's order tells nothing."""
+    relative = [ratio(rows.residual * np.sign(base), np.abs(base)) for base in (rows.actual, rows.predicted)]
+    symmetric = ratio(rows.residual, np.abs(rows.actual) + np.abs(rows.predicted))
+    errors = [rows.residual, *relative, symmetric]
+    named = [(ACTUAL, rows.actual), *((ERROR, part) for error in errors for part in (error, np.abs(error)))]
+    shuffled = np.random.default_rng(0).permutation(len(rows))
+    return [
+        (name, values, shuffled[np.argsort(values[shuffled], kind="stable")])
+        for name, values in [*named, (PREDICTION, rows.predicted)]
+        if varies(values)
+    ]
+
+
+def _copy(values: Floats, rows: Predictions) -> str | None:
+    known = np.isfinite(values)
+    if np.count_nonzero(known) < 3 or not varies(values[known]):
+        return None
+    values, actual, predicted, residual = (part[known] for part in (values, rows.actual, rows.predicted, rows.residual))
+    slack = COPY * float(np.mean(np.minimum(np.abs(residual), np.quantile(np.abs(residual), 0.95))))
+    for name, source in ((ACTUAL, actual), (PREDICTION, predicted), (ERROR, residual), (ERROR, -residual)):
+        if np.mean(np.abs(values - source)) <= min(slack, COPY * float(np.mean(np.abs(source - np.median(source))))):
+            return f"a copy of {name}"
+    # A model with one input is a function of it, so only these forms count as made from the prediction.
+    if len(values) >= FEWEST_ROWS and len(rows.numbers) > 1 and predicted.min() > 0:
+        forms = [values / predicted, values - np.log(predicted), values - np.log1p(predicted)]
+        if np.ptp(forms[0]) < 1e-3 * np.abs(forms[0]).max() * min(predicted.std() / predicted.mean(), 1) or any(
+            np.abs(form).max() < 1e-3 for form in forms[1:]
+        ):
+            return f"a function of {PREDICTION}"
+    return None
+
+
+def _function(values: Floats, sources: list[tuple[str, Floats, Ints]], rows: Predictions) -> str | None:
+    known = np.isfinite(values)
+    if np.count_nonzero(known) < FEWEST_ROWS or not varies(values[known]):
+        return None
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) <= np.count_nonzero(known) / 10 and (
+        reason := _bins(Category(codes, tuple(MISSING if np.isnan(one) else "" for one in distinct)), sources)
+    ):
+        return reason
+    shuffled = _turns(values[known][np.random.default_rng(1).permutation(np.count_nonzero(known))])
+    for name, source, order in sources:
+        if name == PREDICTION or len(distinct) <= np.count_nonzero(known) / 10:
+            continue
+        turns = _turns(values[order[known[order]]])
+        if turns <= TURNS * shuffled and shuffled >= FEWEST_ROWS / 2:
+            return f"a function of {name}"
+        # Rounding adds small turns, which leave the ranks almost untouched.
+        if turns < 0.8 * shuffled and _unexplained(values[known], source[known]) < COPY**2 * (
+            _unexplained(rows.predicted[known], source[known]) if name == ACTUAL else 1
+        ):
+            return f"a function of {name}"
+    return None
+
+
+def _turns(values: Floats) -> int:
+    rising = values[1:] > values[:-1]
+    rising = rising[values[1:] != values[:-1]]
+    return int(np.count_nonzero(rising[1:] != rising[:-1]))
+
+
+def _unexplained(values: Floats, source: Floats) -> float:
+    return 1 - correlation(ranks(values), ranks(source)) ** 2
+
+
+def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | None:
+    """Whether each level is one unbroken range of a source, cut where the values run on without a gap."""
+    known = np.array([label != MISSING for label in category.labels])[category.codes]
+    counts = np.bincount(category.codes[known], minlength=1)
+    total, levels = int(counts.sum()), np.count_nonzero(counts)
+    shuffled = total - float(counts @ counts) / max(total, 1)
+    if total < FEWEST_ROWS or not 2 <= levels <= total / 5 or shuffled < FEWEST_ROWS / 3:
+        return None
+    cut = []
+    for name, source, order in sources:
+        order = order[known[order]]
+        codes = category.codes[order]
+        changes = np.flatnonzero(codes[1:] != codes[:-1])
+        if len(changes) - (levels - 1) <= TURNS * shuffled / 4:
+            cut.append((name, np.diff(source[order]), changes))
+    if not cut or {ACTUAL, PREDICTION} <= {name for name, _, _ in cut}:
+        return None
+    name, steps, changes = cut[0]
+    # With about as many values as levels, the prediction is simply made from this column.
+    if name == PREDICTION and np.count_nonzero(steps) < 5 * levels:
+        return None
+    return f"bins of {name}" if np.median(steps[changes]) <= REAL_GAP * _steps_beside(steps, changes) else None
+
+
+def _steps_beside(steps: Floats, changes: Ints) -> float:
+    """The widest step between distinct values near a change of level, for the typical change."""
+    moves = np.flatnonzero(steps)
+    others = np.setdiff1d(moves, changes)
+    if len(others) == 0:
+        return float(steps.max())
+    beside = np.clip(np.searchsorted(others, changes)[:, None] + np.arange(-5, 5), 0, len(others) - 1)
+    return float(np.median(steps[others[beside]].max(axis=1)))
+
+
+def _products(numbers: dict[str, Floats], rows: Predictions) -> Iterator[tuple[str, str]]:
+    """Columns such as revenue, which are the actual times something else."""
+    for name, values in numbers.items():
+        usable = np.isfinite(values) & (values != 0) & (rows.actual != 0) & (rows.predicted != 0)
+        if np.count_nonzero(usable) < FEWEST_ROWS:
+            continue
+        column, actual, predicted = (np.log(np.abs(part[usable])) for part in (values, rows.actual, rows.predicted))
+        if not (varies(column) and varies(actual)):
+            continue
+        (slope, exponent), (slope_error, error) = _exponents(column, actual, predicted)
+        # The price in "revenue = actual × price" fits the same identity, but knows little of the error.
+        if exponent < max(0.5, 3 * error) and not _shares_zeros(values, rows):
+            continue
+        unrelated = error < EXPONENT_ERROR and abs(exponent - 1) < 3 * error and abs(slope - 1) < 3 * slope_error
+        # Without a working model the two exponents are one, which an honest column can match by chance.
+        unrelated &= correlation(actual, predicted) > 0.5 and 0.7 < np.std(actual) / np.std(predicted) < 2
+        if (
+            unrelated
+            or _is_known_factor(name, column - actual, column, usable, rows)
+            or (_shares_zeros(values, rows) and exponent > 3 * error)
+        ):
+            yield name, "the actual times another quantity"
+
+
+def _exponents(column: Floats, actual: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    """In logarithms, how a column follows the prediction and the actual's excess over it, with standard errors."""
+    terms = np.array([predicted, actual - predicted])
+    terms -= terms.mean(axis=1, keepdims=True)
+    gram, column = terms @ terms.T, column - column.mean()
+    exponents = least_squares(gram, terms @ column)
+    return exponents, np.sqrt(np.var(column - exponents @ terms) * np.abs(np.diag(np.linalg.pinv(gram))))
+
+
+def _shares_zeros(values: Floats, rows: Predictions) -> bool:
+    known = np.isfinite(values)
+    zero = rows.actual[known] == 0
+    return np.count_nonzero(zero) >= FEWEST_ROWS and np.array_equal(zero, values[known] == 0)
+
+
+def _is_known_factor(name: str, factor: Floats, column: Floats, usable: Mask, rows: Predictions) -> bool:
+    """Whether the logarithm of a factor is that of another column, is fixed in each level, or is one of a few."""
+    limit = EXACT * column.var()
+    if np.count_nonzero(np.diff(np.sort(factor)) > 1e-9) < min(len(np.unique(column)) / 5, len(factor) / 10):
+        return True
+    for other, values in rows.numbers.items():
+        values = np.abs(values[usable])
+        if other != name and (known := values > 0).mean() > 0.5:
+            logs = np.log(values[known])
+            if min(np.var(factor[known] - logs), np.var(factor[known] + logs)) < limit:
+                return True
+    for category in rows.categories.values():
+        codes = category.codes[usable]
+        counts = np.bincount(codes)
+        means = ratio(sums(codes, factor), counts)
+        if np.count_nonzero(counts) < len(codes) * 0.8 and np.var(factor - means[codes]) < limit / 5:
+            return True
+    return False
