@@ -156,6 +156,7 @@ def _products(numbers: dict[str, Floats], rows: Predictions) -> Iterator[tuple[s
             continue
         unrelated = error < EXPONENT_ERROR and abs(exponent - 1) < 3 * error and abs(slope - 1) < 3 * slope_error
         # Without a working model the two exponents are one, which an honest column can match by chance.
+        unrelated &= len(np.unique(column)) >= 0.95 * len(np.unique(actual))
         unrelated &= correlation(actual, predicted) > 0.5 and 0.7 < np.std(actual) / np.std(predicted) < 2
         if (
             unrelated

@@ -37,6 +37,9 @@ class Grouping:
     def indicator(self, level: int, rows: Predictions) -> Floats:
         return (self.read(rows) == level).astype(np.float64)
 
+    def score(self, level: int, rows: Predictions) -> "Score | None":
+        return Score.of(self.name, partial(self.indicator, level), rows, self.labels[level])
+
 
 @dataclass(frozen=True)
 class Score:
@@ -114,7 +117,7 @@ class Columns:
         """The numbers, then the commonest levels of each category."""
         named = [pair for pair in self.groupings if pair[0].name not in self.rows.numbers]
         levels = (
-            Score.of(grouping.name, partial(grouping.indicator, level), self.rows, grouping.labels[level])
+            grouping.score(level, self.rows)
             for grouping, codes in named
             for level in self._common_levels(codes)[: max(MOST_LEVEL_SCORES // len(named), 1)]
         )

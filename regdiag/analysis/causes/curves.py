@@ -39,6 +39,15 @@ def best_curve(score: Score, sample: Sample) -> Curve:
     return max(fits, key=lambda fit: fit[1] - charge * fit[0].parameters)[0]
 
 
+def binned_gains(sample: Sample) -> Floats:
+    """For each number, roughly what a curve would gain: a cheap screen before any is fitted."""
+    gains, noise = [], sample.total / sample.size
+    for bins in sample.columns.bins.values():
+        each = ratio(sums(bins.codes, sample.weighted) ** 2, sums(bins.codes, sample.weight))
+        gains.append(each[: len(bins.cuts) + 1].sum() - 1.5 * noise * len(bins.cuts))
+    return np.array(gains)
+
+
 def _gain(shape: Floats, sample: Sample) -> float:
     shape = shape - sample.mean(shape)
     return float(ratio((sample.weighted @ shape) ** 2, (sample.weight * shape) @ shape))

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from regdiag.analysis.causes.columns import Grouping
-from regdiag.predictions import DAY, Floats, Ints, Predictions
+from regdiag.analysis.causes.dates import timeline
+from regdiag.predictions import DAY, Ints, Predictions
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -22,17 +23,12 @@ class Cycle:
     period: float
 
 
-def _local(rows: Predictions) -> Floats:
-    assert rows.time is not None
-    return rows.time.local
-
-
 def _position(length: float, count: int, start: int, rows: Predictions) -> Ints:
-    return (np.floor(_local(rows) / length).astype(np.int64) + start) % count
+    return (np.floor(timeline(rows).local / length).astype(np.int64) + start) % count
 
 
 def _month(rows: Predictions) -> Ints:
-    return _local(rows).astype(np.int64).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12
+    return timeline(rows).local.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12
 
 
 HOURS = Cycle(Grouping("hour", tuple(map(str, range(24))), partial(_position, 3600, 24, 0)), DAY)

@@ -7,8 +7,9 @@ import numpy as np
 
 from regdiag import words
 from regdiag.analysis import charts
+from regdiag.analysis.causes.dates import timeline
 from regdiag.analysis.causes.errors import Errors, Levels, Sample
-from regdiag.analysis.causes.numeric import equal_bins, ratio, sums
+from regdiag.analysis.causes.numeric import equal_bins, ratio, sums, trimmed
 from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask, Predictions
 from regdiag.record import Axis, Mark, Plot
 
@@ -35,7 +36,7 @@ class Profile:
         if sample.rows.confidential and levels.rows.min() < SMALLEST_GROUP:
             bins = _merged(levels.rows)[bins]
             levels = part.by(bins)
-        return Profile(ratio(sums(bins, values[known]), levels.rows), levels)
+        return Profile(ratio(sums(bins, trimmed(values[known], tail=0.01)), levels.rows), levels)
 
     def means(self, label: str = "") -> Mark:
         return _means(self.x, self.levels.mean, self.levels.margin, label)
@@ -74,11 +75,13 @@ def lines(label: str, title: str, caption: str, profiles: dict[str, Profile], ro
     return charts.plot(title, caption, x, y, charts.mark("hline", y=0), *marks)
 
 
-def over_time(caption: str, sample: Sample, *marks: Mark) -> Plot:
-    time = sample.rows.time
-    assert time is not None
-    means = Profile.of(time.local, sample, most=24).means()
-    return _residual_plot("Residual over time", caption, charts.time_axis(time), sample.rows, means, *marks)
+def over_time(caption: str, sample: Sample, *marks: Mark, cuts: tuple[float, float] | None = None) -> Plot:
+    """The mean residual over time. A short stretch between `cuts` gets a mean of its own."""
+    time = timeline(sample.rows)
+    inside = np.zeros(sample.size, dtype=bool) if cuts is None else (cuts[0] <= time.values) & (time.values <= cuts[1])
+    parts = [(part, most) for part, most in ((~inside, 24), (inside, 4)) if part.any()]
+    means = [Profile.of(np.where(part, time.local, np.nan), sample, most).means() for part, most in parts]
+    return _residual_plot("Residual over time", caption, charts.time_axis(time), sample.rows, *means, *marks)
 
 
 def shown_levels(levels: Levels, interest: Floats, fewest: int, most: int = MOST_NAMES) -> Ints:

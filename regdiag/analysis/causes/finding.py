@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict
 
+import numpy as np
+
 from regdiag import words
 from regdiag.analysis.causes.errors import Errors
 from regdiag.analysis.causes.numeric import fraction
@@ -20,6 +22,9 @@ class Finding:
 
     def amended(self, **changes: Any) -> Self:
         return replace(self, hypothesis=Hypothesis(**(self.hypothesis.model_dump() | changes)))
+
+    def with_evidence(self, sentence: str) -> Self:
+        return self.amended(evidence=f"{self.hypothesis.evidence} {sentence}")
 
 
 @dataclass(frozen=True)
@@ -54,13 +59,15 @@ def price_of_correction(errors: Errors, removed: float, doing: str = "Correcting
 def price_of_rows(errors: Errors, inside: Mask, *, removable: bool = True) -> Price:
     """The error held in some rows. Rows chosen for their actual cannot fairly be left out of the RMSE."""
     share = min(fraction(errors.held(inside), errors.whole), 1)
-    held = f"The rows concerned hold {words.percent(share)} of the squared error"
+    count = int(np.count_nonzero(inside))
+    subject, them = ("That row holds", "it") if count == 1 else (f"Those {count:,} rows hold", "them")
+    held = f"{subject} {words.percent(share)} of the squared error"
     if not removable:
         return Price(
             share=share, rmse_after=None, gain=f"{held}. What a fix would gain cannot be told from this table."
         )
     after = errors.without(inside).rmse
-    gain = f"{held}. Without them RMSE is {errors.amount(after)}, not {errors.amount(errors.rmse)}."
+    gain = f"{held}. Without {them} RMSE is {errors.amount(after)}, not {errors.amount(errors.rmse)}."
     return Price(share=share, rmse_after=after, gain=gain)
 
 

@@ -50,9 +50,7 @@ class Pattern:
 @dataclass(frozen=True)
 class Fit:
     pattern: Pattern
-    correction: Floats
-    # Squared error removed on these rows, and what would be removed on fresh ones.
-    gain: float
+    # The squared error that it would remove from fresh rows.
     fresh_gain: float
     # The gain less what searching would have won by luck.
     merit: float
@@ -91,16 +89,26 @@ def on_fresh_rows(gain: float, noise: float, pattern: Pattern) -> float:
 
 
 def assess(pattern: Pattern, sample: Sample) -> Fit:
-    correction, gain = scaled_to_fit(pattern.shape(sample), sample)
-    freedom = sample.size - pattern.parameters - 1
+    gain, noise, luck, chance = _judge(pattern.shape(sample), sample, pattern.parameters)
+    merit = max(gain, pattern.excess) - (luck + noise) * pattern.parameters - 2 * luck * math.log(pattern.tries)
+    return Fit(pattern, on_fresh_rows(gain, noise, pattern), merit * pattern.preference, chance * pattern.tries)
+
+
+def beats_chance(shape: Floats, sample: Sample, parameters: float, tries: float) -> float:
+    """What the shape gains, or 0 if the best of so many tries could have gained as much by luck."""
+    gain, _, _, chance = _judge(shape, sample, parameters)
+    return gain if chance * tries < FALSE_ALARM else 0.0
+
+
+def _judge(shape: Floats, sample: Sample, parameters: float) -> tuple[float, float, float, float]:
+    """The gain; what one parameter gains among even, independent errors, and by luck here; the F test's p-value."""
+    correction, gain = scaled_to_fit(shape, sample)
+    freedom = sample.size - parameters - 1
     if gain <= 0 or freedom < 3:
-        return Fit(pattern, correction, 0, 0, 0, 1)
+        return 0, 0, 0, 1
     noise = (sample.total - gain) / freedom
     luck = noise * inflation(correction, sample)
-    chance = fdtrc(pattern.parameters, freedom, gain / pattern.parameters / luck) if luck > 0 else 0
-    merit = max(gain, pattern.excess) - 2 * luck * (pattern.parameters + math.log(pattern.tries))
-    fresh_gain = on_fresh_rows(gain, noise, pattern)
-    return Fit(pattern, correction, gain, fresh_gain, merit * pattern.preference, float(chance) * pattern.tries)
+    return gain, noise, luck, float(fdtrc(parameters, freedom, gain / parameters / luck)) if luck > 0 else 0
 
 
 def inflation(correction: Floats, sample: Sample) -> float:

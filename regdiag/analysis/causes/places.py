@@ -15,7 +15,8 @@ MOST = 0.9
 BROKEN_SCATTER = 1.4
 # ...and its offset is still this much of its extra error. With less it is merely noisy.
 LEAST_OFFSET = 0.15
-SHARED_OFFSET = 0.35
+# An effect belongs to a place only if the other rows show under this much of it.
+SHARED = 0.35
 # Where few other rows are predicted alike, the comparison leans on all other rows, as if this many were.
 PRIOR_ROWS = 10
 
@@ -72,5 +73,5 @@ def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
     broken = (error - levels.gain >= BROKEN_SCATTER * usual) & (levels.gain >= LEAST_OFFSET * (error - usual))
     # An offset that the other rows share is no sign of a break.
     rest = ratio(sample.weighted.sum() - levels.mass * levels.mean, sample.mass - levels.mass)
-    broken &= np.abs(rest) < SHARED_OFFSET * np.abs(levels.mean)
+    broken &= np.abs(rest) < SHARED * np.abs(levels.mean)
     return np.where(broken, error - usual, 0.0)

@@ -1,6 +1,5 @@
 """The search: broken pipelines first, then corrections that compete for the error left, then its spread."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +13,7 @@ from regdiag.analysis.causes.kinds import (
     autocorrelation,
     bias,
     drift,
+    episode,
     fallback_prediction,
     heteroscedasticity,
     interaction,
@@ -27,13 +27,14 @@ from regdiag.analysis.causes.kinds import (
     seasonality,
     segment_bias,
     segment_hours,
+    segment_input,
     segment_noise,
     target_cap,
     target_shift,
     time_lag,
     wrong_scale,
 )
-from regdiag.analysis.causes.pattern import LEAST_SHARE, Fit, Pattern, assess, on_fresh_rows, scaled_to_fit
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, assess, on_fresh_rows, scaled_to_fit
 from regdiag.analysis.causes.spread import Spread, Unevenness
 from regdiag.predictions import SMALLEST_GROUP, Predictions
 from regdiag.record import Hypothesis, Plot
@@ -58,7 +59,9 @@ PATTERNS: list[Callable[[Sample], Iterable[Pattern]]] = [
     interaction.propose,
     segment_bias.propose,
     segment_hours.propose,
+    segment_input.propose,
     level_shift.propose,
+    episode.propose,
     drift.propose,
     seasonality.propose,
 ]
@@ -69,11 +72,8 @@ SPREADS: list[Callable[[Spread], Iterable[Unevenness]]] = [
 
 MOST_HYPOTHESES = 6
 MOST_CORRECTIONS = 4
-MOST_SPREADS = 2
 # No pattern can be told from chance in fewer rows.
 FEWEST_ROWS = 8
-# What is left below this share of the error is rounding in the table's digits.
-NOTHING_LEFT = 1e-5
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,8 @@ def find_causes(rows: Predictions) -> Causes:
     del errors  # Its arrays are as long as the table, and the search replaces them as it goes.
     finished = search.find_faults()
     if finished:
-        search.find_corrections()
-        search.find_lingering()
-        search.find_spreads()
-    ranked = sorted(search.findings, key=lambda finding: -finding.priority)[:MOST_HYPOTHESES]
+        search.find_causes_in_the_rest()
+    ranked = symptoms.without_causes(sorted(search.findings, key=lambda one: -one.priority)[:MOST_HYPOTHESES])
     hypotheses, plots = tuple(one.hypothesis for one in ranked), tuple(one.plot for one in ranked)
     return Causes(hypotheses, plots, describe_search(rows, finished=finished))
 
@@ -125,41 +123,45 @@ class Search:
             self.hide_prices |= self.errors.rows.confidential and 0 < set_aside < SMALLEST_GROUP
         return True
 
-    def find_corrections(self) -> None:
+    def find_causes_in_the_rest(self) -> None:
+        least, least_overall = (LEAST_SHARE * errors.total for errors in (self.sample, self.errors))
+        priority = self._find_corrections(least, least_overall)
+        if self.sample.total <= least:
+            return
+        fresh = self.sample.residual
+        if (lingering := autocorrelation.find(self.errors, self.sample)) and lingering.left:
+            self._add(replace(lingering.finding, priority=min(lingering.finding.priority, priority)))
+            fresh = lingering.left.residual[self.sample.positions]
+        self._find_spreads(Spread.of(self.sample, fresh))
+
+    def _find_corrections(self, least: float, least_overall: float) -> float:
+        """Take the best correction and subtract it, while any is worth `least`. Returns the last one's priority."""
         start, tried, priority = self.sample.total, set(), 1.0
-        least_overall = LEAST_SHARE * self.errors.total
         for _ in range(MOST_CORRECTIONS):
+            if self.sample.total <= least:
+                break
             patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
             fits = (assess(pattern, self.sample) for pattern in patterns if pattern.key not in tried)
-            counting = (fit for fit in fits if fit.counts(LEAST_SHARE * start))
-            if (best := max(counting, key=lambda fit: fit.merit, default=None)) is None:
-                return
+            best = max((fit for fit in fits if fit.counts(least)), key=lambda fit: fit.merit, default=None)
+            if best is None:
+                break
             tried.add(best.pattern.key)
             # Each price assumes the fixes before it, so corrections keep their order in the ranking.
             priority = min(priority, max(best.fresh_gain, best.pattern.excess) / start)
-            self._confirm(best, priority, least_overall)
+            self._confirm(best.pattern, priority, least_overall)
+        return priority
 
-    def find_lingering(self) -> None:
-        if self._anything_left() and (finding := autocorrelation.find(self.errors, self.sample)):
-            corrections = [one.priority for one in self.findings if one.hypothesis.rmse_after is not None]
-            self._add(replace(finding, priority=min([finding.priority, *corrections])))
-
-    def find_spreads(self) -> None:
-        if not self._anything_left():
-            return
-        spread, proposers = Spread.of(self.sample), list(SPREADS)
-        for _ in range(MOST_SPREADS):
-            found = [(one, propose) for propose in proposers for one in propose(spread)]
-            if not found:
-                return
+    def _find_spreads(self, spread: Spread) -> None:
+        proposers = list(SPREADS)
+        while found := [(one, propose) for propose in proposers for one in propose(spread)]:
             best, proposer = max(found, key=lambda pair: pair[0].merit)
             self._add(best.describe(self.errors))
             proposers.remove(proposer)
             spread = spread.evened(best.groups)
 
-    def _confirm(self, fit: Fit, priority: float, least_gain: float) -> None:
+    def _confirm(self, pattern: Pattern, priority: float, least_gain: float) -> None:
         """Fit the sample's best pattern to all rows, and keep it if it holds there."""
-        pattern, errors = fit.pattern, self.errors
+        errors = self.errors
         correction, gain = scaled_to_fit(pattern.shape(errors), errors)
         fresh_gain = on_fresh_rows(gain, (errors.total - gain) / (errors.size - pattern.parameters), pattern)
         if fresh_gain < least_gain * 0.75:  # Some slack, because the sample put it over the line.
@@ -176,15 +178,10 @@ class Search:
 
     def _move_on(self, finding: Finding, errors: Errors, sample: Sample) -> None:
         cleared = symptoms.cleared(symptoms.signs(self.sample), symptoms.signs(sample))
-        own = symptoms.OWN_SIGN.get(finding.hypothesis.kind)
-        self._add(finding.amended(symptoms=tuple(sign for sign in cleared if sign != own)))
+        self._add(finding.amended(symptoms=cleared))
         self.errors, self.sample = errors, sample
 
     def _add(self, finding: Finding) -> None:
         if self.hide_prices:
             finding = finding.amended(share=None, rmse_after=None, gain="")
         self.findings.append(finding)
-
-    def _anything_left(self) -> bool:
-        faults_only = all(math.isinf(finding.priority) for finding in self.findings)
-        return self.sample.total > 0 and (faults_only or self.errors.total > NOTHING_LEFT * self.errors.whole)

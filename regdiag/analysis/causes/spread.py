@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NoReturn
 
 import numpy as np
 
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.numeric import ranks, ratio, sums, trimmed
-from regdiag.analysis.causes.pattern import FALSE_ALARM, Pattern, assess
+from regdiag.analysis.causes.pattern import beats_chance
 from regdiag.predictions import Floats, Ints
 
 # When one value holds this much of the actuals, as in sparse counts or ratings, spread varies by nature.
@@ -35,9 +34,10 @@ class Spread:
     size: Floats
 
     @staticmethod
-    def of(sample: Sample) -> Spread:
+    def of(sample: Sample, fresh: Floats) -> Spread:
+        """`fresh` is the residual without what lingers from earlier steps, which would blur its size."""
         expected = sample.rows.expected_spread
-        scaled = sample.residual if expected is None else sample.residual / expected
+        scaled = fresh if expected is None else fresh / expected
         return Spread(sample, np.abs(scaled - trimmed(scaled).mean()))
 
     @cached_property
@@ -60,12 +60,7 @@ class Spread:
 
     def merit(self, shape: Floats, tries: int) -> float:
         """How well the sizes follow a shape, or 0 if chance could do as much."""
-        fit = assess(Pattern("spread", (), lambda _: shape - shape.mean(), _undescribed, tries=tries), self.ranked)
-        return fit.merit if fit.chance < FALSE_ALARM else 0.0
+        return beats_chance(shape - shape.mean(), self.ranked, 1, tries)
 
     def evened(self, groups: Ints) -> Spread:
         return Spread(self.sample, ratio(self.size, self.typical(groups)[groups]))
-
-
-def _undescribed(errors: Errors, sample: Sample) -> NoReturn:
-    raise NotImplementedError

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regdiag.analysis.causes.errors import Sample
+from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.lags import lagged_pairs
 from regdiag.analysis.causes.numeric import correlation, fraction, standardised
 
@@ -13,8 +14,10 @@ HEAVY_TAILS = 3.0
 
 BIAS = "a bias in the average prediction"
 SLOPE = "an error that follows the prediction"
-# A cause is not a symptom of itself.
-OWN_SIGN = {"bias": BIAS, "miscalibration": SLOPE}
+SPREAD = "an uneven spread of the errors"
+MEMORY = "errors that linger from step to step"
+# What is listed as a cause is not also listed as a symptom.
+OWN_SIGN = {"bias": BIAS, "miscalibration": SLOPE, "heteroscedasticity": SPREAD, "autocorrelation": MEMORY}
 
 
 def signs(sample: Sample) -> dict[str, float]:
@@ -24,14 +27,19 @@ def signs(sample: Sample) -> dict[str, float]:
     found = {
         BIAS: abs(fraction(sample.mean(residual), sample.rmse)) / visible,
         SLOPE: abs(correlation(residual, predicted)) / visible,
-        "an uneven spread of the errors": abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
+        SPREAD: abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
         "heavy tails in the errors": (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / HEAVY_TAILS,
     }
     if sample.rows.is_series:
         later, earlier = lagged_pairs(sample, 1)
-        found["errors that linger from step to step"] = abs(correlation(residual[later], residual[earlier])) / visible
+        found[MEMORY] = abs(correlation(residual[later], residual[earlier])) / visible
     return found
 
 
 def cleared(before: dict[str, float], after: dict[str, float]) -> tuple[str, ...]:
     return tuple(sign for sign, strength in before.items() if strength >= 1 and after.get(sign, 0) < strength / 2)
+
+
+def without_causes(findings: list[Finding]) -> list[Finding]:
+    listed = {OWN_SIGN.get(finding.hypothesis.kind) for finding in findings}
+    return [one.amended(symptoms=[sign for sign in one.hypothesis.symptoms if sign not in listed]) for one in findings]

@@ -5,7 +5,7 @@ import numpy as np
 from regdiag import words
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.errors import Errors, Sample
-from regdiag.analysis.causes.finding import Finding, price_of_correction
+from regdiag.analysis.causes.finding import Fault, Finding, price_of_correction
 from regdiag.analysis.causes.lags import lagged_pairs
 from regdiag.analysis.causes.numeric import correlation, fraction, inner_range, ratio, spread_out, sums
 from regdiag.analysis.causes.pattern import LEAST_SHARE, scaled_to_fit
@@ -21,7 +21,7 @@ PAIRS_SEARCHED = 20_000
 PRIORITY = 0.04
 
 
-def find(errors: Errors, sample: Sample) -> Finding | None:
+def find(errors: Errors, sample: Sample) -> Fault | None:
     if (time := errors.rows.time) is None:
         return None
     among, limits = spread_out(len(errors.rows), PAIRS_SEARCHED), inner_range(np.sort(sample.residual), 0.005)
@@ -43,12 +43,11 @@ def find(errors: Errors, sample: Sample) -> Finding | None:
     now, earlier = _earlier(errors, 1, None)
     known = np.zeros(len(errors.rows))
     known[now] = earlier
-    gain = scaled_to_fit(known, errors)[1]
-    if gain < LEAST_SHARE * errors.whole * fraction(errors.total, errors.whole) ** 0.5:
+    lingering, gain = scaled_to_fit(known, errors)
+    if gain < LEAST_SHARE * errors.total:
         return None
-    return _describe(
-        errors, time.name, gain, np.array([strength, *(at_lag(lag)[0] for lag in range(2, LAGS_DRAWN + 1))])
-    )
+    correlations = np.array([strength, *(at_lag(lag)[0] for lag in range(2, LAGS_DRAWN + 1))])
+    return Fault(_describe(errors, time.name, gain, correlations), errors.minus(lingering))
 
 
 def _earlier(errors: Errors, lag: int, among: Ints | None) -> tuple[Ints, Floats]:

@@ -11,9 +11,12 @@ from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.pattern import Pattern
 from regdiag.record import Hypothesis
 
+# Every richer offset contains this one, and must do clearly better to replace it.
+PREFERENCE = 1.05
+
 
 def propose(sample: Sample) -> Iterator[Pattern]:
-    yield Pattern("bias", (), lambda errors: np.ones(len(errors.rows)), _describe, preference=1.02)
+    yield Pattern("bias", (), lambda errors: np.ones(len(errors.rows)), _describe, preference=PREFERENCE)
 
 
 def _describe(errors: Errors, sample: Sample) -> Finding:
@@ -25,9 +28,9 @@ def _describe(errors: Errors, sample: Sample) -> Finding:
         where="all rows",
         evidence=f"Predictions run {errors.offset(mean)} on average, and are {words.direction(mean)} "
         f"in {words.percent(agreeing)} of the rows.",
-        verify="Compare the mean residual on the training rows. Near zero there, the level has moved since; "
+        verify="Take the mean residual of the training rows. If it is near zero, the level has moved since; "
         "otherwise look at the loss, or at a log target transformed back.",
-        fix="Refit the intercept on recent rows that the model has not seen, or retrain with squared error as the loss.",
+        fix="Refit the intercept on recent rows that the model has not seen, or retrain on squared error.",
     )
     caption = f"Predictions are {words.direction(mean)} over most of their range."
     profile = figures.Profile.of(sample.rows.predicted, sample)

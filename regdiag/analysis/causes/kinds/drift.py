@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from regdiag.analysis.causes import figures
+from regdiag.analysis.causes.dates import timeline
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.pattern import Pattern, centred
@@ -30,8 +31,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _elapsed(time: Timeline, power: int, errors: Errors) -> Floats:
-    assert errors.rows.time is not None
-    return np.asarray(((errors.rows.time.values - time.values[0]) / (time.values[-1] - time.values[0])) ** power)
+    return np.asarray(((timeline(errors.rows).values - time.values[0]) / (time.values[-1] - time.values[0])) ** power)
 
 
 def _describe(time: Timeline, errors: Errors, sample: Sample) -> Finding:

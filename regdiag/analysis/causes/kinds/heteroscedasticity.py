@@ -67,7 +67,7 @@ def _describe(name: str | None, read: Reader, spread: Spread, errors: Errors) ->
         evidence=evidence,
         gain="Evening out the spread would not lower RMSE, but intervals and tolerances would hold in every range.",
         verify=f"Compute RMSE for the low and the high end of {label} on other rows, and compare.",
-        fix=f"Let intervals depend on {label}. In training, weight the rows or model the logarithm of a positive target.",
+        fix=f"Let intervals depend on {label}. In training, weight the rows or take the log of a positive target.",
     )
     profile = Profile.of(values, sample)
     rmse = np.sqrt(profile.levels.square)

@@ -34,11 +34,17 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             return
         gains[i, j] = 0
         first, second = columns.scores[i], columns.scores[j]
-        corners = 2 * _side(first, sample)[0] + _side(second, sample)[0]
-        if np.sort(np.bincount(corners, minlength=4))[0] >= (SMALLEST_GROUP if sample.rows.confidential else 1):
-            shape, describe = centred(partial(_product, first, second)), partial(_describe, first, second)
+        if has_all_corners(first, second, sample):
+            shape, story = centred(partial(_product, first, second)), partial(describe, first, second)
             names = (first.name, second.name)
-            yield Pattern("interaction", names, shape, describe, tries=int(pairs.sum()), preference=PREFERENCE)
+            yield Pattern("interaction", names, shape, story, tries=int(pairs.sum()), preference=PREFERENCE)
+
+
+def has_all_corners(first: Score, second: Score, sample: Sample) -> bool:
+    """Whether high and low occur in every combination. If not, the two are one column."""
+    known = np.isfinite(first.read(sample.rows))
+    corners = (2 * _side(first, sample)[0] + _side(second, sample)[0])[known]
+    return bool(np.bincount(corners, minlength=4).min() >= (SMALLEST_GROUP if sample.rows.confidential else 2))
 
 
 def _product(first: Score, second: Score, errors: Errors) -> Floats:
@@ -55,7 +61,7 @@ def _side(score: Score, errors: Errors) -> tuple[Mask, tuple[str, str]]:
     return score.read(errors.rows) > score.mean, names
 
 
-def _describe(first: Score, second: Score, errors: Errors, sample: Sample) -> Finding:
+def describe(first: Score, second: Score, errors: Errors, sample: Sample) -> Finding:
     (high, first_sides), (inside, second_sides) = _side(first, errors), _side(second, errors)
     corners = errors.by(2 * inside.astype(np.int8) + high, 4)
     mean = corners.mean

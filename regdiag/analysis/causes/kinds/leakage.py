@@ -41,7 +41,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         evidence=f"The prediction equals the actual in {rows_and_share(count, errors)}, "
         "far more than chance or rounding would give.",
         gain=gain if left.size >= sample.columns.fewest else "The true error cannot be told from this table.",
-        verify="Look for these rows, or duplicates of them, in the training data, and for an input made from the target.",
+        verify="Look for these rows or their duplicates in the training data, and for an input made from the target.",
         fix="Score only rows that the model has not seen, and never fill a missing prediction with the actual.",
     )
     plot = figures.histogram("Residual", "Too many residuals are exactly zero.", sample.residual, sample.rows, 0.0)

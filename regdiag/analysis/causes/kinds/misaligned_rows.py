@@ -1,12 +1,14 @@
 """Plausible predictions that have nothing to do with their rows."""
 
 import numpy as np
+from scipy.special import chdtrc
 
 from regdiag import words
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding
-from regdiag.analysis.causes.numeric import correlation, fraction, ranks, trimmed
+from regdiag.analysis.causes.numeric import correlation, fraction, ranks, ratio, standardised, sums, trimmed
+from regdiag.predictions import Floats
 from regdiag.record import Hypothesis
 
 # A calibrated model's correlation with the actuals equals its spread over theirs. Below this it promises too little.
@@ -15,6 +17,8 @@ LEAST_PROMISED = 0.2
 SHORTFALL, NEAR_ZERO = 4.5, 3.5
 # In a large table, a correlation this small is none.
 NEGLIGIBLE = 0.04
+# The chance that shuffled values seem to follow some column.
+BY_CHANCE = 1e-4
 
 
 def find(errors: Errors, sample: Sample) -> Fault | None:
@@ -24,6 +28,9 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     if promised < LEAST_PROMISED or promised - related < SHORTFALL * noise or related > promised / 3:
         return None
     if max(abs(related), abs(correlation(ranks(actual), ranks(predicted)))) > max(NEAR_ZERO * noise, NEGLIGIBLE):
+        return None
+    # A model without skill is unrelated to the actuals too, but then both still follow the other columns.
+    if _follows_columns(actual, sample) and _follows_columns(predicted, sample):
         return None
     hypothesis = Hypothesis(
         kind="misaligned_rows",
@@ -38,3 +45,14 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     )
     plot = figures.actual_by_prediction("The actual does not rise with the prediction.", sample.rows)
     return Fault(Finding(hypothesis, plot), None)
+
+
+def _follows_columns(values: Floats, sample: Sample) -> bool:
+    columns, values = sample.columns, standardised(ranks(values))
+    groups = [codes for _, codes in columns.groupings] + [bins.codes for bins in columns.bins.values()]
+    for codes in groups:
+        counts = np.bincount(codes)
+        between = ratio(sums(codes, values) ** 2, counts).sum()
+        if chdtrc(max(np.count_nonzero(counts) - 1, 1), between) < BY_CHANCE / len(groups):
+            return True
+    return False

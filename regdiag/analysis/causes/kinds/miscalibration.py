@@ -17,6 +17,8 @@ from regdiag.record import Hypothesis
 
 # The model's strongest feature mirrors the prediction, and must do clearly better to take the blame from it.
 PREFERENCE = 1.12
+# Predictions this much too timid come from the fit as a whole, whichever column shows it best.
+VERY_TIMID, TIMID_PREFERENCE = 1.5, 1.4
 # A curve is called a bend when a straight line gets under this much of its gain.
 STRAIGHT = 0.75
 
@@ -32,12 +34,18 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
     # Recalibrating removes the offset too, but an offset alone is a bias.
     if assess(tilt, sample.centred).counts(LEAST_SHARE * sample.total):
-        yield replace(tilt, shape=with_offset, parameters=curve.parameters + 1, preference=PREFERENCE)
+        preference = TIMID_PREFERENCE if _slope(sample) > VERY_TIMID else PREFERENCE
+        yield replace(tilt, shape=with_offset, parameters=curve.parameters + 1, preference=preference)
+
+
+def _slope(errors: Errors) -> float:
+    """How far the actual moves for each unit that the prediction moves."""
+    predicted = errors.rows.predicted - errors.mean(errors.rows.predicted)
+    return 1 + fraction(float(errors.weighted @ predicted), float((errors.weight * predicted) @ predicted))
 
 
 def _describe(curve: Curve, errors: Errors, sample: Sample) -> Finding:
-    predicted = errors.rows.predicted - errors.mean(errors.rows.predicted)
-    slope = 1 + fraction(float(errors.weighted @ predicted), float((errors.weight * predicted) @ predicted))
+    slope = _slope(errors)
     line, bent = (scaled_to_fit(centred(fixed(read))(sample), sample)[1] for read in (curve.score, curve))
     profile = figures.Profile.of(sample.rows.predicted, sample)
     evidence = course(profile, sample, "at predictions near", sample.value)

@@ -8,11 +8,11 @@ import numpy as np
 from regdiag import words
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.columns import Score
-from regdiag.analysis.causes.curves import best_curve
+from regdiag.analysis.causes.curves import best_curve, binned_gains
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
 from regdiag.analysis.causes.neighbours import with_and_without_neighbours
-from regdiag.analysis.causes.numeric import ratio, sums
+from regdiag.analysis.causes.numeric import ratio
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, centred, fixed
 from regdiag.analysis.causes.phrases import course, feature_value
 from regdiag.predictions import Floats, Predictions
@@ -21,7 +21,6 @@ from regdiag.record import Hypothesis
 # Every column is screened cheaply, and only the best few are fitted.
 FITTED = 3
 SHAPES_TRIED, STEPS_TRIED = 3, 10
-VERIFY = "Fit the residual to {} on one half of the rows, and check that the error falls on the other."
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -41,17 +40,14 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 def _screen(sample: Sample) -> Floats:
     """For each number, about what a line or its bins would gain."""
     columns = sample.columns
-    matrix, noise = columns.matrix[: len(columns.numbers)], sample.total / sample.size
+    matrix = columns.matrix[: len(columns.numbers)]
     gains = (matrix @ sample.weighted) ** 2 / sample.size
     if columns.prediction is not None:
         predicted = columns.prediction(sample.rows)
         shared = matrix @ predicted / sample.size
         own = matrix @ sample.weighted - shared * (predicted @ sample.weighted)
         gains = np.maximum(gains, own**2 / sample.size / np.maximum(1 - shared**2, 0.02))
-    for index, bins in enumerate(columns.bins.values()):
-        binned = ratio(sums(bins.codes, sample.weighted) ** 2, sums(bins.codes, sample.weight))
-        gains[index] = max(gains[index], binned[: len(bins.cuts) + 1].sum() - 1.5 * noise * len(bins.cuts))
-    return gains
+    return np.maximum(gains, binned_gains(sample))
 
 
 def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
@@ -107,7 +103,7 @@ def _describe(score: Score, errors: Errors, sample: Sample) -> Finding:
         columns=(name,),
         where=f"along {name}",
         evidence=course(profile, errors, f"at {name} near", partial(feature_value, score)),
-        verify=VERIFY.format(name),
+        verify=f"Fit the residual to {name} on one half of the rows, and check that the error falls on the other.",
         fix=f"Add {name} to the model, or give it a freer shape if it is there already. {may_be_used(name)}",
     )
     return Finding(hypothesis, figures.along(name, f"The mean residual changes with {name}.", profile, sample.rows))

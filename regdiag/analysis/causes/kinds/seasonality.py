@@ -15,6 +15,9 @@ from regdiag.analysis.causes.neighbours import with_and_without_neighbours
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern
 from regdiag.record import Hypothesis
 
+# A column that carries the same rhythm and fits about as well is the more direct fix.
+PREFERENCE = 0.93
+
 
 def propose(sample: Sample) -> Iterator[Pattern]:
     if (time := sample.rows.time) is None:
@@ -27,7 +30,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             continue
         shape, describe = partial(group_means, grouping), partial(_describe, grouping, time.name)
         parameters = np.count_nonzero(levels.rows) - 1
-        pattern = Pattern("seasonality", (time.name,), shape, describe, parameters, len(found), level=number)
+        pattern = Pattern(
+            "seasonality", (time.name,), shape, describe, parameters, len(found), number, preference=PREFERENCE
+        )
         yield from with_and_without_neighbours(pattern, sample)
 
 

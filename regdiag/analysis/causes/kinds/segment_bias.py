@@ -20,8 +20,8 @@ from regdiag.record import Hypothesis, Plot
 
 # A level with more of the rows than this is the table, and its offset a plain bias.
 MOST_ROWS = 0.75
-# One level is a plainer story than all of them, and wins when it does nearly as well.
-WHOLE_PREFERENCE = 0.95
+# One level is a plainer story than all of them or than a curve, and wins when it does nearly as well.
+LEVEL_PREFERENCE = 1.15
 LEVELS_NAMED = 3
 
 
@@ -36,7 +36,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         if not grouping.only_missing and np.count_nonzero(levels.rows >= sample.columns.fewest) >= 2:
             shape, describe = partial(group_means, grouping), partial(_describe_all, grouping)
             whole = Pattern("segment_bias", (grouping.name,), shape, describe, present - 1, len(groupings))
-            yield from with_and_without_neighbours(replace(whole, preference=WHOLE_PREFERENCE), sample)
+            yield from with_and_without_neighbours(whole, sample)
 
 
 def _single_levels(grouping: Grouping, codes: Ints, levels: Levels, sample: Sample) -> Iterator[Pattern]:
@@ -47,8 +47,16 @@ def _single_levels(grouping: Grouping, codes: Ints, levels: Levels, sample: Samp
     excess = broken_error(sample, codes, len(allowed))
     tries = len(sample.columns.groupings) * np.count_nonzero(allowed)
     for level in sorted({int(np.where(allowed, size, -1).argmax()) for size in (levels.gain, levels.gain + excess)}):
-        inside, describe = partial(grouping.indicator, level), partial(_describe_level, grouping, level)
-        pattern = Pattern("segment_bias", (grouping.name,), fixed(inside), describe, tries=tries, level=level)
+        inside, describe = partial(grouping.indicator, level), partial(describe_level, grouping, level)
+        pattern = Pattern(
+            "segment_bias",
+            (grouping.name,),
+            fixed(inside),
+            describe,
+            tries=tries,
+            level=level,
+            preference=LEVEL_PREFERENCE,
+        )
         yield replace(pattern, broken_rows=inside, excess=float(excess[level])) if excess[level] else pattern
         yield replace(pattern, shape=centred(pattern.shape), tries=2 * tries)
 
@@ -58,7 +66,7 @@ def _plot(grouping: Grouping, levels: Levels, caption: str, sample: Sample) -> P
     return figures.by_level(grouping.name, caption, grouping.labels, levels, shown, sample.rows)
 
 
-def _describe_level(grouping: Grouping, level: int, errors: Errors, sample: Sample) -> Finding:
+def describe_level(grouping: Grouping, level: int, errors: Errors, sample: Sample) -> Finding:
     name, codes = grouping.name, grouping.read(errors.rows)
     levels = errors.by(codes, len(grouping.labels))
     others = np.arange(len(levels.rows)) != level

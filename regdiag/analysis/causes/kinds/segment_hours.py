@@ -72,7 +72,7 @@ def _describe(grouping: Grouping, level: int, window: int, time: str, errors: Er
         where=f"{place}, hour {first}" + (f" to {last}" if length > 1 else ""),
         evidence=f"Predictions run {errors.offset(mean)} for {place} {clock}, "
         f"in {rows_and_share(by_hour.rows[covered].sum(), errors)}.",
-        verify=f"Filter to those rows in another period, and check that the mean residual stays near {errors.amount(mean)}.",
+        verify=f"Take such rows from another period, and see if the mean residual stays near {errors.amount(mean)}.",
         fix=f"Add a feature for what happens there at those hours, or an hour-by-{grouping.name} term. "
         + may_be_used("it"),
     )

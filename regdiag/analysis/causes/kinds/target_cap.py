@@ -15,16 +15,19 @@ from regdiag.predictions import Floats
 from regdiag.record import Hypothesis
 
 LEAST_ROWS = 0.015
-# Round prices and whole numbers repeat everywhere. A pile is this many times the commonest of the values near it...
+# Round prices and whole numbers repeat everywhere. A pile is this many times the common values near it...
 TIMES_NEIGHBOURS = 2.0
-# ...which are those of this much of the rows, from that end.
-NEAR = 0.1
+# ...which are those of this much of the rows, from that end. One this large need only top the typical value.
+NEAR, LARGE = 0.1, 0.06
 # A model that learned from uncut values predicts past the limit, in at least this much of the pile.
-CROSSED = 0.15
+CROSSED, OFTEN_CROSSED = 0.15, 0.4
 # When the model respects the limit, a pile this large or on so short a scale is what the target is like.
-NATURAL_PILE, SHORT_SCALE = 0.2, 12
+NATURAL_PILE, RATING_SCALE = 0.22, 7
 # Beyond this the pile is the target's usual value, whatever the model does.
 MOST_ROWS = 0.4
+USUAL_LIMITS = (0, 1, 100)
+# Cut rows hide error, so in the ranking they count for this many times their number, unless the limit may be natural.
+WEIGHT, NATURAL_DISCOUNT = 2.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,19 @@ def _pile(sample: Sample, outward: int) -> Pile | None:
     near = counts[1 : max(int(np.searchsorted(np.cumsum(counts[1:]), NEAR * sample.size)), 2) + 2]
     past = outward * (sample.rows.predicted[sample.rows.actual == values[0]] - values[0])
     pile = Pile(float(values[0]), outward, float(share), float(np.mean(past > 0.1 * sample.rmse)))
-    if pile.crossed >= CROSSED:
-        return pile if counts[0] > np.median(near) * (1 if len(values) > SHORT_SCALE else TIMES_NEIGHBOURS) else None
-    if share >= NATURAL_PILE or len(values) <= SHORT_SCALE:
+    typical = min(np.median(near), np.median(near[:3]))
+    if len(values) <= RATING_SCALE:
+        return pile if pile.crossed >= OFTEN_CROSSED and counts[0] >= TIMES_NEIGHBOURS * typical else None
+    if pile.crossed >= OFTEN_CROSSED and counts[0] > typical:
+        return pile
+    if share >= NATURAL_PILE and pile.crossed < CROSSED:
         return None
-    return pile if counts[0] >= TIMES_NEIGHBOURS * np.quantile(near, 0.9) + 3 * math.sqrt(counts[0]) else None
+    usual = (
+        typical
+        if (share >= LARGE or pile.crossed >= CROSSED) and pile.limit not in USUAL_LIMITS
+        else np.quantile(near, 0.9)
+    )
+    return pile if counts[0] >= TIMES_NEIGHBOURS * usual + 2 * math.sqrt(counts[0]) else None
 
 
 def _expected_loss(errors: Errors, pile: Pile, spread: float) -> Floats:
@@ -69,14 +80,12 @@ def _expected_loss(errors: Errors, pile: Pile, spread: float) -> Floats:
 
 def _describe(errors: Errors, sample: Sample, pile: Pile) -> Finding:
     inside = (errors.rows.actual == pile.limit) & errors.kept
-    shown = (
-        words.with_unit(words.plain(pile.limit), errors.rows.unit)
-        if abs(pile.limit) < 1e5
-        else sample.value(pile.limit)
-    )
+    digits = 6 + max(int(np.log10(max(abs(pile.limit) / sample.rows.actual.std(), 1))) - 1, 0)
+    shown = words.with_unit(words.plain(pile.limit, min(digits, 15)), errors.rows.unit)
     bound, side = ("ceiling", "higher") if pile.outward > 0 else ("floor", "lower")
-    natural = pile.limit in (0, 1, 100) or len(sample.actual_counts[0]) <= SHORT_SCALE
-    evidence = f"{rows_and_share(int(np.count_nonzero(inside)), errors)} have an actual of exactly {shown}, and none is {side}."
+    natural = pile.limit in USUAL_LIMITS or len(sample.actual_counts[0]) <= RATING_SCALE
+    piled = rows_and_share(int(np.count_nonzero(inside)), errors)
+    evidence = f"{piled} have an actual of exactly {shown}, and none is {side}."
     if pile.crossed >= CROSSED:
         evidence += f" The model predicts past that limit in {words.percent(pile.crossed)} of them."
     hypothesis = Hypothesis(
@@ -93,6 +102,8 @@ def _describe(errors: Errors, sample: Sample, pile: Pile) -> Finding:
         **price_of_rows(errors, inside, removable=False),
     )
     plot = figures.histogram("Actual", f"Actuals pile up at the {bound}.", sample.rows.actual, sample.rows, pile.limit)
+    if pile.crossed >= OFTEN_CROSSED and not natural:
+        return Finding(hypothesis, plot)
     # A limit that the model knows of is old news, and ranks by its size among the other causes.
-    known = pile.rows / (4 if natural else 1)
-    return Finding(hypothesis, plot, math.inf if pile.crossed >= CROSSED and not natural else known)
+    priority = max(WEIGHT * pile.rows, fraction(errors.held(inside), errors.total))
+    return Finding(hypothesis, plot, priority * (NATURAL_DISCOUNT if natural else 1))

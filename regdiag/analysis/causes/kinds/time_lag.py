@@ -19,6 +19,7 @@ FEWEST_PAIRS = 20
 SQUARED_LEFT, ABSOLUTE_LEFT = 0.6, 0.8
 # With less than this left, the predictions are the earlier actuals themselves.
 COPY_LEFT = 0.02
+SEASONAL = 1.3
 # A sound forecast resembles the last actual too. But it beats repeating it, and its error follows nothing it knew.
 BEATS_REPEATING = 0.95
 UNRELATED = 0.1
@@ -41,7 +42,11 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     shifted = rows.actual[then] - rows.predicted[now]
     weight = errors.weight[now]
     remaining = fraction(float(weight @ shifted**2), float(weight @ errors.residual[now] ** 2))
-    if remaining > SQUARED_LEFT or (lag > 0 and _is_sound_forecast(errors, lag)):
+    if remaining > SQUARED_LEFT or np.mean(shifted**2) > SQUARED_LEFT * rows.actual[then].var():
+        return None
+    # A model may rightly lean on the same day last week. Then the lags on the way there fit far worse than none.
+    seasonal = any(part > SEASONAL for near, part in left.items() if 0 < near / lag < 1)
+    if (seasonal and remaining > COPY_LEFT) or (lag > 0 and _is_sound_forecast(errors, lag)):
         return None
     return Fault(_describe(errors, lag, remaining, left), None)
 

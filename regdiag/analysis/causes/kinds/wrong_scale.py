@@ -94,7 +94,7 @@ def _describe(errors: Errors, sample: Sample, inverse: Inverse, related: float) 
         where="all rows",
         evidence=f"Predictions average {words.number(errors.mean(rows.predicted))} and actuals "
         f"{errors.amount(errors.mean(rows.actual))}, yet they move together (correlation {words.number(related, 2)}).",
-        verify="Follow one row from the model's raw output to this table, and compare with the target used in training.",
+        verify="Follow one row from the model's raw output to this table, and compare with the training target.",
         fix="Undo the target's transformation or convert the units before scoring, then run the report again.",
         **price_of_correction(errors, removed, inverse.action[0].upper() + inverse.action[1:]),
     )
