@@ -12,12 +12,12 @@ from regdiag.predictions import MISSING, Category, Floats, Ints, Mask, Predictio
 ROWS_TRIED = 2_000
 # In fewer rows, honest columns line up with the answer by chance. Exact copies are still caught.
 FEWEST_ROWS = 30
-# A copy differs from its source by under this share of the model's typical error.
-COPY = 0.03
+# A copy differs from its source by under this share of the model's typical error, and of the source's spread.
+COPY, COPY_OF_SPREAD = 0.03, 0.004
 # Sorted by its source, a function changes course under this share as often as it does when shuffled.
 TURNS = 0.01
 # Bins are cut from a continuum. Groups that lie this many times further apart than neighbouring values are real.
-REAL_GAP = 4.0
+REAL_GAP = 5.0
 # A product is exact, up to rounding, when under this share of the variance of its logarithm is left.
 EXACT = 1e-4
 # A column carries the actual as a factor when its exponent is 1 within a few standard errors, each under this.
@@ -59,9 +59,11 @@ def _copy(values: Floats, rows: Predictions) -> str | None:
     if np.count_nonzero(known) < 3 or not varies(values[known]):
         return None
     values, actual, predicted, residual = (part[known] for part in (values, rows.actual, rows.predicted, rows.residual))
-    slack = COPY * float(np.mean(np.minimum(np.abs(residual), np.quantile(np.abs(residual), 0.95))))
+    slack = COPY * float(np.median(np.abs(residual)))
     for name, source in ((ACTUAL, actual), (PREDICTION, predicted), (ERROR, residual), (ERROR, -residual)):
-        if np.mean(np.abs(values - source)) <= min(slack, COPY * float(np.mean(np.abs(source - np.median(source))))):
+        if np.mean(np.abs(values - source)) <= min(
+            slack, COPY_OF_SPREAD * float(np.mean(np.abs(source - np.median(source))))
+        ):
             return f"a copy of {name}"
     # A model with one input is a function of it, so only these forms count as made from the prediction.
     if len(values) >= FEWEST_ROWS and len(rows.numbers) > 1 and predicted.min() > 0:
@@ -90,8 +92,10 @@ def _function(values: Floats, sources: list[tuple[str, Floats, Ints]], rows: Pre
         if turns <= TURNS * shuffled and shuffled >= FEWEST_ROWS / 2:
             return f"a function of {name}"
         # Rounding adds small turns, which leave the ranks almost untouched.
-        if turns < 0.8 * shuffled and _unexplained(values[known], source[known]) < COPY**2 * (
-            _unexplained(rows.predicted[known], source[known]) if name == ACTUAL else 1
+        if turns < 0.8 * shuffled and _rank_gap(values[known], source[known]) < COPY * (
+            min(_rank_gap(rows.predicted[known], source[known]), 1 / COPY / len(np.unique(source)))
+            if name == ACTUAL
+            else 1 / 3
         ):
             return f"a function of {name}"
     return None
@@ -103,8 +107,10 @@ def _turns(values: Floats) -> int:
     return int(np.count_nonzero(rising[1:] != rising[:-1]))
 
 
-def _unexplained(values: Floats, source: Floats) -> float:
-    return 1 - correlation(ranks(values), ranks(source)) ** 2
+def _rank_gap(values: Floats, source: Floats) -> float:
+    """How far the two orders typically differ, rising or falling: 1/3 for unrelated columns."""
+    first, second = ranks(values), ranks(source)
+    return float(min(np.quantile(np.abs(first - other), 0.6) for other in (second, 1 - second)))
 
 
 def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | None:
@@ -125,20 +131,20 @@ def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | 
     if not cut or {ACTUAL, PREDICTION} <= {name for name, _, _ in cut}:
         return None
     name, steps, changes = cut[0]
-    # With about as many values as levels, the prediction is simply made from this column.
-    if name == PREDICTION and np.count_nonzero(steps) < 5 * levels:
+    # A prediction with few values may simply be made from this column.
+    if name == PREDICTION and np.count_nonzero(steps) < total / 3:
         return None
-    return f"bins of {name}" if np.median(steps[changes]) <= REAL_GAP * _steps_beside(steps, changes) else None
+    return f"bins of {name}" if np.all(steps[changes] <= REAL_GAP * _steps_beside(steps, changes)) else None
 
 
-def _steps_beside(steps: Floats, changes: Ints) -> float:
-    """The widest step between distinct values near a change of level, for the typical change."""
+def _steps_beside(steps: Floats, changes: Ints) -> Floats:
+    """The widest step between distinct values near each change of level."""
     moves = np.flatnonzero(steps)
     others = np.setdiff1d(moves, changes)
     if len(others) == 0:
-        return float(steps.max())
+        return steps[changes]
     beside = np.clip(np.searchsorted(others, changes)[:, None] + np.arange(-5, 5), 0, len(others) - 1)
-    return float(np.median(steps[others[beside]].max(axis=1)))
+    return np.asarray(steps[others[beside]].max(axis=1))
 
 
 def _products(numbers: dict[str, Floats], rows: Predictions) -> Iterator[tuple[str, str]]:
@@ -161,7 +167,7 @@ def _products(numbers: dict[str, Floats], rows: Predictions) -> Iterator[tuple[s
         if (
             unrelated
             or _is_known_factor(name, column - actual, column, usable, rows)
-            or (_shares_zeros(values, rows) and exponent > 3 * error)
+            or (_shares_zeros(values, rows) and abs(exponent - 1) < 0.3 + 3 * error)
         ):
             yield name, "the actual times another quantity"
 

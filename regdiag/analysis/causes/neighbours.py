@@ -20,6 +20,8 @@ MOST_NEIGHBOURS = 12
 LEAST_SUPPLIED = 0.05
 # When they supply more than this, they are the same column under another name.
 MOST_SUPPLIED = 0.98
+# The residual follows a left-out column as much as its own part. It follows a stand-in only through that column.
+LEAST_DIRECT = 0.5
 # Only a clear gain justifies the less direct correction.
 PREFERENCE = 0.95
 
@@ -40,8 +42,9 @@ def with_and_without_neighbours(pattern: Pattern, sample: Sample) -> Iterator[Pa
     for used in (1, len(scores)):
         weights = least_squares(gram[:used, :used], target[:used])
         if supplied + LEAST_SUPPLIED * (shape @ shape) < weights @ target[:used] < MOST_SUPPLIED * (shape @ shape):
-            supplied = float(weights @ target[:used])
-            yield _less(pattern, scores[:used], weights, sample, shape - weights @ terms[:used])
+            supplied, own = float(weights @ target[:used]), shape - weights @ terms[:used]
+            if abs(shape @ sample.weighted) >= LEAST_DIRECT * abs(own @ sample.weighted):
+                yield _less(pattern, scores[:used], weights, sample, own)
 
 
 def _less(pattern: Pattern, scores: list[Score], weights: Floats, sample: Sample, on_sample: Floats) -> Pattern:

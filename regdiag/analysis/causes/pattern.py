@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc
@@ -36,8 +36,10 @@ class Pattern:
     tries: float = 1
     # Tells apart several causes of one kind in the same columns.
     level: int | None = None
-    # Where the model is broken, not just offset: 1 in those rows, and their error beyond the usual.
-    broken_rows: Reader | None = None
+    # For a cause confined to some rows: 1 in those rows.
+    place: Reader | None = None
+    # Whether the model is broken there and not just offset, and its error there beyond the usual.
+    broken: bool = False
     excess: float = 0.0
     # Above 1 for a plain explanation that should win when a richer one fits hardly better.
     preference: float = 1.0
@@ -58,6 +60,11 @@ class Fit:
 
     def counts(self, least_gain: float) -> bool:
         return self.chance < FALSE_ALARM and self.fresh_gain >= least_gain
+
+
+def offset_everywhere(pattern: Pattern) -> Pattern:
+    """The rival to an offset in one place: the same step, with the other rows offset the opposite way."""
+    return replace(pattern, shape=centred(pattern.shape), tries=2 * pattern.tries, place=None)
 
 
 def fixed(read: Reader) -> Shape:

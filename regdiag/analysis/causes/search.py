@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from regdiag.analysis.causes import symptoms
+from regdiag.analysis.causes.contest import winner
 from regdiag.analysis.causes.coverage import describe_search
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_correction
@@ -142,7 +143,7 @@ class Search:
                 break
             patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
             fits = (assess(pattern, self.sample) for pattern in patterns if pattern.key not in tried)
-            best = max((fit for fit in fits if fit.counts(least)), key=lambda fit: fit.merit, default=None)
+            best = winner([fit for fit in fits if fit.counts(least)], self.sample)
             if best is None:
                 break
             tried.add(best.pattern.key)
@@ -169,9 +170,9 @@ class Search:
         finding = pattern.describe(errors, self.sample).amended(**price_of_correction(errors, fresh_gain))
         left = replace(errors.minus(correction), unfixed=errors.unfixed + gain - fresh_gain)
         sample = replace(self.sample, residual=left.residual[self.sample.positions])
-        if pattern.broken_rows is not None:
+        if pattern.broken and pattern.place is not None:
             # What still scatters in a broken place is the same fault, and would return under other names.
-            broken = pattern.broken_rows(sample.rows) > 0
+            broken = pattern.place(sample.rows) > 0
             if sample.size - np.count_nonzero(broken) >= self.fewest:
                 sample = sample.only(~broken)
         self._move_on(replace(finding, priority=priority), left, sample)

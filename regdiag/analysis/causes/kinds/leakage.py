@@ -25,7 +25,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         return None
     telling = np.count_nonzero(exact & ~_easy(sample, exact))
     misses = size[~exact]
-    near = np.count_nonzero(misses <= 1.01 * misses.min()) if len(misses) else 0
+    near = np.count_nonzero(misses <= max(1.01 * misses.min(), 3 * tolerance)) if len(misses) else 0
     if telling < max(sample.columns.fewest, LEAST_ROWS * sample.size, TIMES_NEAR_MISSES * near):
         return None
     if near > max(COARSE * len(misses), 1):

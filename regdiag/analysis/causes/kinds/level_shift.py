@@ -14,7 +14,7 @@ from regdiag.analysis.causes.dates import date, is_private, timeline
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.numeric import trimmed
-from regdiag.analysis.causes.pattern import Pattern, centred, fixed
+from regdiag.analysis.causes.pattern import Pattern, fixed, offset_everywhere
 from regdiag.analysis.causes.places import SHARED, broken_error
 from regdiag.predictions import Floats, Ints, Predictions
 from regdiag.record import Hypothesis
@@ -40,9 +40,8 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 def _shift(sample: Sample, row: int, *, late: bool = True, tries: float = TRIES) -> Pattern:
     time = timeline(sample.rows)
     start = float(time.values[row])
-    return Pattern(
-        "level_shift", (time.name,), fixed(partial(_side, start, late)), partial(_describe, start), tries=tries
-    )
+    side = partial(_side, start, late)
+    return Pattern("level_shift", (time.name,), fixed(side), partial(_describe, start), tries=tries, place=side)
 
 
 def _jumps(sample: Sample, starts: Ints) -> Iterator[Pattern]:
@@ -55,8 +54,7 @@ def _jumps(sample: Sample, starts: Ints) -> Iterator[Pattern]:
         if allowed.any():
             row = starts[np.argmax(gain[off] * allowed)]
             yield _shift(sample, row, late=bool(off), tries=TRIES if off else 3 * TRIES)
-    both = _shift(sample, starts[gain.sum(axis=0).argmax()], tries=2 * TRIES)
-    yield replace(both, shape=centred(both.shape))
+    yield offset_everywhere(_shift(sample, starts[gain.sum(axis=0).argmax()]))
 
 
 def _breaks(sample: Sample, starts: Ints) -> Iterator[Pattern]:
@@ -75,7 +73,7 @@ def _breaks(sample: Sample, starts: Ints) -> Iterator[Pattern]:
     row = starts[worse][np.argmin((rows * np.log(np.maximum(variance, 1e-12))).sum(axis=0)[worse])]
     late = partial(_side, float(timeline(sample.rows).values[row]), True)
     excess = float(broken_error(sample, late(sample.rows).astype(np.intp), 2)[1])
-    broken = replace(_shift(sample, row), broken_rows=late, excess=excess)
+    broken = replace(_shift(sample, row), broken=True, excess=excess)
     if excess:
         yield broken
     if found := bad_input(sample, late, timeline(sample.rows).name):
@@ -94,7 +92,7 @@ def _split(values: Floats, starts: Ints) -> Floats:
 
 
 def _side(start: float, late: bool, rows: Predictions) -> Floats:
-    return ((timeline(rows).values >= start) == late).astype(np.float64)
+    return np.where(timeline(rows).values >= start, float(late), float(not late))
 
 
 def _describe(start: float, errors: Errors, sample: Sample) -> Finding:

@@ -15,11 +15,11 @@ from regdiag.analysis.causes.places import shared_places
 from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask
 from regdiag.record import Hypothesis
 
-# Heavy tails thin out gradually. Outliers stand this many times further out than the next row...
-GAP = 3.0
+# Heavy tails thin out gradually. Outliers stand this many times further out than the next row, or the fifth next...
+GAP, WIDE_GAP, WIDE = 3.0, 5.0, 5
 # ...and this many times further than 95% of the rows; at the second figure they need no gap.
 FAR, GROSS = 4.0, 14.0
-LEAST_SHARE = 0.2
+LEAST_SHARE = 0.15
 MOST_ROWS = 0.02
 # In a small table an outlier bends the fit towards itself, so errors are taken from a robust line.
 SMALL_TABLE = 500
@@ -38,7 +38,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         suspects, size = sample.positions, near
     else:
         size = np.abs(errors.residual - np.median(sample.residual))
-        suspects = np.flatnonzero((size > FAR / GAP * usual) & errors.kept)
+        suspects = np.flatnonzero((size > FAR / WIDE_GAP * usual) & errors.kept)
         size = size[suspects]
     if usual == 0 and not small:
         return None
@@ -85,8 +85,9 @@ def _standing_out(size: Floats, usual: float, most: int) -> Ints:
     """Positions of the rows that stand apart, furthest first."""
     far = np.flatnonzero(size > FAR * usual)
     far = far[np.argsort(-size[far], kind="stable")]
-    ordered = np.append(size[far], max(size[size <= FAR * usual].max(initial=0), usual))
-    apart = (ordered[:-1] >= GAP * ordered[1:]) | (ordered[:-1] >= GROSS * usual)
+    following = np.sort(np.append(size[size <= FAR * usual], [usual] * WIDE))[: -WIDE - 1 : -1]
+    ordered, own = np.append(size[far], following), size[far]
+    apart = (own >= GAP * ordered[1 : len(far) + 1]) | (own >= WIDE_GAP * ordered[WIDE:]) | (own >= GROSS * usual)
     count = int(np.flatnonzero(apart).max(initial=-1)) + 1
     return far[: count if count <= most else 0]
 

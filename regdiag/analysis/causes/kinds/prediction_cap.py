@@ -16,8 +16,12 @@ LEAST_ROWS = 0.01
 TIMES_NEIGHBOURS = 2.0
 # Standard errors by which its actuals must lie beyond where the other rows' trend would put them.
 SURE = 4.0
+# Fewer will do for a pile this many times the size of any other.
+TOWERING, SURE_IF_TOWERING = 2.0, 2.5
 # Clipping where the actuals stop too, as at zero sales, is sound. This much of them must be past the limit.
 LEAST_BEYOND = 0.4
+# When the other rows' residuals rise this steeply with the prediction, the whole model is timid.
+TIMID = 0.4
 # With fewer distinct predictions, every one of them is a pile.
 FEWEST_VALUES = 5
 
@@ -29,20 +33,25 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     for outward in (1, -1):
         from_end, limit = counts[::-outward], float(values[::-outward][0])
         least = max(2 * sample.columns.fewest, LEAST_ROWS * sample.size, TIMES_NEIGHBOURS * from_end[1:6].mean())
-        if from_end[0] >= least and _holds_back(sample, limit, outward):
+        sure = SURE_IF_TOWERING if from_end[0] >= TOWERING * from_end[1:].max() else SURE
+        if from_end[0] >= least and _holds_back(sample, limit, outward, sure):
             return _fault(errors, sample, limit, outward)
     return None
 
 
-def _holds_back(sample: Sample, limit: float, outward: int) -> bool:
+def _holds_back(sample: Sample, limit: float, outward: int, sure: float) -> bool:
     predicted, residual = sample.rows.predicted, outward * trimmed(sample.residual, tail=0.002)
     pile = predicted == limit
     x, y = predicted[~pile] - limit, residual[~pile]
     # A timid model falls short at its extremes everywhere, so only the shortfall beyond that trend counts.
-    trend = y.mean() - correlation(x, y) * fraction(y.std(), x.std()) * x.mean()
+    related = correlation(x, y)
+    slope = related * fraction(y.std(), x.std())
+    if outward * slope > TIMID and abs(related) * np.sqrt(len(x)) > SURE:
+        return False
+    trend = y.mean() - slope * x.mean()
     beyond, count = float(residual[pile].mean() - max(trend, 0)), np.count_nonzero(pile)
     return bool(
-        beyond > max(SURE * np.sqrt(residual[pile].var() / count + 4 * y.var() / len(y)), trend)
+        beyond > sure * np.sqrt(residual[pile].var() / count + 4 * y.var() / len(y))
         and count * beyond**2 >= LEAST_SHARE * (residual @ residual)
         and np.mean(residual[pile] > 0) >= LEAST_BEYOND
     )

@@ -13,7 +13,7 @@ from regdiag.analysis.causes.errors import Errors, Levels, Sample
 from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
 from regdiag.analysis.causes.group_means import group_means
 from regdiag.analysis.causes.neighbours import with_and_without_neighbours
-from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, centred, fixed
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, fixed, offset_everywhere
 from regdiag.analysis.causes.places import broken_error
 from regdiag.predictions import MISSING, Ints
 from regdiag.record import Hypothesis, Plot
@@ -57,8 +57,8 @@ def _single_levels(grouping: Grouping, codes: Ints, levels: Levels, sample: Samp
             level=level,
             preference=LEVEL_PREFERENCE,
         )
-        yield replace(pattern, broken_rows=inside, excess=float(excess[level])) if excess[level] else pattern
-        yield replace(pattern, shape=centred(pattern.shape), tries=2 * tries)
+        yield replace(pattern, place=inside, broken=bool(excess[level]), excess=float(excess[level]))
+        yield offset_everywhere(pattern)
 
 
 def _plot(grouping: Grouping, levels: Levels, caption: str, sample: Sample) -> Plot:

@@ -26,7 +26,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             continue
         offset, both = (scaled_to_fit(shape, sample)[1] for shape in (inside(sample.rows), found.shape(sample)))
         tries = len(worst) * len(grouping.labels) * len(sample.columns.numbers)
-        proposal = partial(Pattern, shape=found.shape, parameters=found.parameters, tries=tries, broken_rows=inside)
+        proposal = partial(
+            Pattern, shape=found.shape, parameters=found.parameters, tries=tries, place=inside, broken=True
+        )
         if offset >= LEAST_OFFSET * both or grouping.only_missing:
             describe = partial(_describe_offset, grouping, level, found)
             yield proposal("segment_bias", (grouping.name,), describe=describe, level=level)

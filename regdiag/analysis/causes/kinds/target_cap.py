@@ -20,7 +20,7 @@ TIMES_NEIGHBOURS = 2.0
 # ...which are those of this much of the rows, from that end. One this large need only top the typical value.
 NEAR, LARGE = 0.1, 0.06
 # A model that learned from uncut values predicts past the limit, in at least this much of the pile.
-CROSSED, OFTEN_CROSSED = 0.15, 0.4
+CROSSED, OFTEN_CROSSED = 0.15, 0.3
 # When the model respects the limit, a pile this large or on so short a scale is what the target is like.
 NATURAL_PILE, RATING_SCALE = 0.22, 7
 # Beyond this the pile is the target's usual value, whatever the model does.

@@ -17,8 +17,11 @@ PAIRS_SEARCHED = 2_000
 FEWEST_PAIRS = 20
 # Shifting must leave at most this much of the error, in its squared and its absolute measure.
 SQUARED_LEFT, ABSOLUTE_LEFT = 0.6, 0.8
+# It must also give a good fit, with under this much of the variance left, and not only a less bad one.
+GOOD_FIT = 0.5
 # With less than this left, the predictions are the earlier actuals themselves.
 COPY_LEFT = 0.02
+# A smaller shift this many times worse than none marks a season, not a delay.
 SEASONAL = 1.3
 # A sound forecast resembles the last actual too. But it beats repeating it, and its error follows nothing it knew.
 BEATS_REPEATING = 0.95
@@ -42,7 +45,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     shifted = rows.actual[then] - rows.predicted[now]
     weight = errors.weight[now]
     remaining = fraction(float(weight @ shifted**2), float(weight @ errors.residual[now] ** 2))
-    if remaining > SQUARED_LEFT or np.mean(shifted**2) > SQUARED_LEFT * rows.actual[then].var():
+    if remaining > SQUARED_LEFT or np.mean(shifted**2) > GOOD_FIT * rows.actual[then].var():
         return None
     # A model may rightly lean on the same day last week. Then the lags on the way there fit far worse than none.
     seasonal = any(part > SEASONAL for near, part in left.items() if 0 < near / lag < 1)

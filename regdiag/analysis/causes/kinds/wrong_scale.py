@@ -10,16 +10,18 @@ from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_correction
 from regdiag.analysis.causes.numeric import correlation, fraction, trimmed
-from regdiag.predictions import Floats, varies
+from regdiag.predictions import Floats
 from regdiag.record import Hypothesis
 
+# On a wrong scale, the squared error is over this much of the actuals' variance, and usually over all of it.
+LEAST_ERROR, NO_SKILL = 0.6, 1.05
 # A model can be timid or bold by a factor of two. Beyond this factor it is on another scale...
 OTHER_SCALE = 2.8
 # ...as it is when it lies this many standard deviations of the actuals away from them.
 FAR_AWAY = 4.0
 # An inverse is named when it comes within this factor of the error of the best straight line...
 AS_GOOD = 1.25
-# ...and it proves the fault by itself when it leaves under this much of the error.
+# ...and it proves the fault by itself when it leaves under this much of the error, or beats that line.
 DECISIVE = 0.3
 # Larger exponents overflow once squared.
 LARGEST_LOG = 100
@@ -48,7 +50,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     actual, predicted = trimmed(sample.rows.actual), trimmed(sample.rows.predicted)
     related = correlation(actual, predicted)
     error = float(np.mean((actual - predicted) ** 2))
-    if abs(related) < min(4 / np.sqrt(sample.size), 0.9) or error < 1.05 * actual.var() or not varies(predicted):
+    if abs(related) < min(4 / np.sqrt(sample.size), 0.9) or error < LEAST_ERROR * actual.var():
         return None
     slope = related * float(actual.std() / predicted.std())
     line = _line(slope, actual, predicted)
@@ -60,7 +62,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     off_scale = predicted.std() > OTHER_SCALE * actual.std() or away > FAR_AWAY or abs(slope) > OTHER_SCALE
     best = min([*TRANSFORMS, _factor(actual, predicted)], key=left)
     named = left(best) <= AS_GOOD * left(line)
-    if not off_scale and not (named and best in TRANSFORMS and left(best) < DECISIVE * error):
+    undone = best in TRANSFORMS and (left(best) < DECISIVE * error or left(best) < left(line) < 0.8 * error)
+    if not ((off_scale and error > NO_SKILL * actual.var()) or (named and undone)):
         return None
     return Fault(_describe(errors, sample, best if named else line, related), None)
 
