@@ -21,6 +21,8 @@ MISSING = "(missing)"
 SMALLEST_GROUP = 10
 # Differences below this share of the values' size are floating-point rounding.
 ROUNDING_NOISE = 1e-12
+# A prediction this close to its actual differs only in the last digits that floating point holds.
+LAST_DIGITS = 1e-14
 DAY = 86_400
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -102,6 +104,7 @@ class Predictions:
     time: Timeline | None = None
     # The entity columns and the horizon, crossed. A series has at most one row at each time.
     series: Category | None = None
+    entity: Category | None = None
     horizon: Ints | None = None
     # An Arrow array of text, which stays compact at millions of rows.
     ids: Any = None
@@ -124,7 +127,7 @@ class Predictions:
     def residual(self) -> Floats:
         """Actual minus predicted, with rounding noise as exactly 0."""
         residual = self.actual - self.predicted
-        residual[np.abs(residual) < ROUNDING_NOISE * np.abs(self.actual)] = 0
+        residual[np.abs(residual) < LAST_DIGITS * np.abs(self.actual)] = 0
         return residual
 
     @cached_property
@@ -167,7 +170,7 @@ class Predictions:
         positions = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         arrays = ("actual", "predicted", "row_number", "weight", "horizon", "lower", "upper", "expected_spread")
         columns: dict[str, Any] = {
-            name: _taken(getattr(self, name), positions) for name in (*arrays, "time", "series", "ids")
+            name: _taken(getattr(self, name), positions) for name in (*arrays, "time", "series", "entity", "ids")
         }
         for group in ("segments", "numbers", "categories"):
             columns[group] = {name: column.take(positions) for name, column in getattr(self, group).items()}

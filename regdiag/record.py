@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from regdiag.catalog import CHECKS, MAIN_METRICS, MAIN_METRICS_FOR_COUNTS, TESTS
+from regdiag.rules import metric_key
 
 FORMAT = 1
+# The name under which the PDF carries the record.
+ATTACHMENT = "regdiag-record.json"
+# In `blocks`, this and a segment's name head the shifts of its levels' RMSE.
+SEGMENT_BLOCKS = "segment "
+# A version that the user does not name is this much of the fingerprint.
+DEFAULT_VERSION_LENGTH = 8
 
 Number = Annotated[float, AfterValidator(lambda value: float(f"{value:.6g}") + 0.0)]
 Verdict = Literal["pass", "warn", "fail", "not_run"]
@@ -33,6 +42,7 @@ class Data(Fact):
     columns: dict[str, str | tuple[str, ...] | None]
     ignored: dict[str, str] = Field(description="Columns left out, each with its reason.")
     period: tuple[str, str] | None
+    many_zeros: bool = Field(description="Whether the actuals are counts, a fifth or more of them zero.")
     remarks: tuple[str, ...] = Field(description="What a reader must know before trusting the figures.")
     fingerprint: str
     test_fingerprint: str = Field(description="Covers only keys, weights and actuals.")
@@ -89,6 +99,7 @@ class Level(Fact):
     bias: Number
     share: Number
     small: bool = False
+    coverage: Number | None = Field(None, description="Percentage of actuals inside the prediction interval.")
     why: str | None = None
 
 
@@ -202,7 +213,7 @@ class Axis(Fact):
 class Mark(Fact):
     """One layer of a plot. A density has `counts`, row by row from the bottom, over the whole of both axes."""
 
-    kind: Literal["points", "flagged", "density", "heat", "line", "guide", "band", "bars", "means", "hline", "vline"]
+    kind: Literal["points", "flagged", "density", "heat", "line", "guide", "band", "bars", "means", "hline", "vline", "required", "changes"]
     label: str = ""
     x: tuple[float, ...] = ()
     y: tuple[float, ...] = ()
@@ -243,9 +254,44 @@ class Record(Fact):
     )
     plots: dict[str, Plot]
 
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        """What the documents rely on, so that a damaged file is refused when it is opened."""
+        keys = [*self.metrics, *(gate.metric for gate in self.gates if gate.metric)]
+        if self.comparison:
+            keys += [*self.comparison.metrics, *(self.comparison.scorecard.parts if self.comparison.scorecard else ())]
+        for key in keys:
+            metric_key(key)
+        tests = {name for check in self.checks.values() for name in check.tests}
+        if not (self.checks.keys() <= CHECKS.keys() and tests <= TESTS.keys()):
+            raise ValueError("it names an unknown check or test")
+        needed = {*MAIN_METRICS, *MAIN_METRICS_FOR_COUNTS, "missing_predictions"}
+        if not needed <= self.metrics.keys() or self.metrics["rmse"].value is None:
+            raise ValueError("a main metric is missing")
+        if self.segments.keys() != self.breakdowns.keys():
+            raise ValueError("a segment is missing")
+        return self
+
+    @property
+    def has_named_version(self) -> bool:
+        return self.model.version != self.data.fingerprint[:DEFAULT_VERSION_LENGTH]
+
+    @property
+    def unit(self) -> str | None:
+        return None if (unit := self.settings.get("unit")) is None else str(unit)
+
+    @property
+    def main_metrics(self) -> tuple[str, ...]:
+        return MAIN_METRICS_FOR_COUNTS if self.data.many_zeros else MAIN_METRICS
+
     @property
     def passed(self) -> bool | None:
         """Whether the version may ship, or None when no criteria are set."""
         if not self.gates:
             return None
         return all(gate.passed is not False or gate.warn_only for gate in self.gates)
+
+
+def hypothesis_plot(rank: int) -> str:
+    """The key in `plots` of the figure for the hypothesis with this rank, from 1."""
+    return f"hypothesis_{rank}"

@@ -95,3 +95,9 @@ def shorten(text: str, width: int) -> str:
 def visible(text: str) -> str:
     r"""The text with each unprintable character spelled out, as \n or \x1b."""
     return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def natural_order(text: str) -> tuple[tuple[tuple[int, int, str], ...], str]:
+    """A sort key that puts 1.9 before 1.10, and 2.0rc1 before 2.0."""
+    parts = re.findall(r"([0-9]{1,30})|([^\W\d_]+)", text)
+    return (*((1, int(digits), "") if digits else (-1, 0, word.lower()) for digits, word in parts), (0, 0, "")), text

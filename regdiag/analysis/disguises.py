@@ -92,13 +92,16 @@ def _function(values: Floats, sources: list[tuple[str, Floats, Ints]], rows: Pre
         if turns <= TURNS * shuffled and shuffled >= FEWEST_ROWS / 2:
             return f"a function of {name}"
         # Rounding adds small turns, which leave the ranks almost untouched.
-        if turns < 0.8 * shuffled and _rank_gap(values[known], source[known]) < COPY * (
-            min(_rank_gap(rows.predicted[known], source[known]), 1 / COPY / len(np.unique(source)))
-            if name == ACTUAL
-            else 1 / 3
-        ):
+        if turns < 0.8 * shuffled and _rank_gap(values[known], source[known]) < _rounding(name, source, rows):
             return f"a function of {name}"
     return None
+
+
+def _rounding(name: str, source: Floats, rows: Predictions) -> float:
+    """The gap in ranks that rounding may explain: far less than an honest column could come."""
+    if name == ACTUAL:
+        return min(COPY * _rank_gap(rows.predicted, source), 1 / len(np.unique(source)))
+    return COPY / 3 * _rank_gap(rows.actual, source)
 
 
 def _turns(values: Floats) -> int:
@@ -108,9 +111,9 @@ def _turns(values: Floats) -> int:
 
 
 def _rank_gap(values: Floats, source: Floats) -> float:
-    """How far the two orders typically differ, rising or falling: 1/3 for unrelated columns."""
+    """How far apart the two orders are at most, for nearly all rows, whether rising or falling."""
     first, second = ranks(values), ranks(source)
-    return float(min(np.quantile(np.abs(first - other), 0.6) for other in (second, 1 - second)))
+    return float(min(np.quantile(np.abs(first - other), 0.95) for other in (second, 1 - second)))
 
 
 def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | None:

@@ -7,7 +7,7 @@ from regdiag.analysis.causes.curves import Curve, best_curve, binned_gains
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.numeric import fraction
 from regdiag.analysis.causes.pattern import LEAST_SHARE, beats_chance, scaled_to_fit
-from regdiag.analysis.causes.places import SHARED
+from regdiag.analysis.causes.places import MOST_ROWS, SHARED
 from regdiag.predictions import Floats
 
 # A place is worth this search when its mean squared error is this many times that of the other rows.
@@ -47,6 +47,8 @@ def bad_input(sample: Sample, inside: Reader, besides: str) -> BadInput | None:
     there, elsewhere = (replace(sample, weight=sample.weight * part) for part in (member, 1 - member))
     numbers = sample.columns.numbers
     if not numbers or min(there.size, elsewhere.size) < FEWEST_ROWS or there.rmse**2 < LEAST_RATIO * elsewhere.rmse**2:
+        return None
+    if there.size > MOST_ROWS * sample.size:
         return None
     gains = binned_gains(there.centred) * [score.name != besides for score in numbers]
     if gains.max() < LEAST_SHARE * sample.total:

@@ -5,8 +5,8 @@ from regdiag.analysis.causes.pattern import Fit, scaled_to_fit
 
 # A place may challenge the leader when it has this much of the leader's merit...
 CHALLENGE = 0.45
-# ...and wins when under this much of the leader's gain is made outside it.
-CONFINED = 0.08
+# ...and wins when under this much of the leader's gain is made outside it, in at least this much of the rows.
+CONFINED, LEAST_OUTSIDE = 0.08, 0.35
 
 
 def winner(fits: list[Fit], sample: Sample) -> Fit | None:
@@ -18,14 +18,15 @@ def winner(fits: list[Fit], sample: Sample) -> Fit | None:
     if not fits:
         return None
     leader, *rivals = sorted(fits, key=lambda fit: -fit.merit)
+    if leader.pattern.place is not None:
+        return leader
     correction, gain = scaled_to_fit(leader.pattern.shape(sample), sample)
     gains = correction * (2 * sample.weighted - sample.weight * correction)
-    # One place inside another is the sharper answer, so a place gives way only if it does harm outside.
-    least = CONFINED * gain if leader.pattern.place is None else 0
     for rival in rivals:
         place = rival.pattern.place
         if place is None or rival.merit < CHALLENGE * leader.merit or rival.pattern.columns == leader.pattern.columns:
             continue
-        if gains @ (1 - place(sample.rows)) < least:
+        outside = 1 - place(sample.rows)
+        if outside.mean() >= LEAST_OUTSIDE and gains @ outside < CONFINED * gain:
             return rival
     return leader

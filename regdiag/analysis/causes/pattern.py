@@ -19,6 +19,8 @@ FALSE_ALARM = 0.001
 LEAST_SHARE = 0.02
 # Beyond this, the estimate of how long errors linger is itself too unsure to use.
 MOST_MEMORY = 0.97
+# A correction that really removes the extra error of a place beats the mere claim that the place is broken.
+EXCESS_CREDIT = 0.8
 
 Shape = Callable[[Errors], Floats]
 
@@ -97,8 +99,9 @@ def on_fresh_rows(gain: float, noise: float, pattern: Pattern) -> float:
 
 def assess(pattern: Pattern, sample: Sample) -> Fit:
     gain, noise, luck, chance = _judge(pattern.shape(sample), sample, pattern.parameters)
-    merit = max(gain, pattern.excess) - (luck + noise) * pattern.parameters - 2 * luck * math.log(pattern.tries)
-    return Fit(pattern, on_fresh_rows(gain, noise, pattern), merit * pattern.preference, chance * pattern.tries)
+    credit = max(gain * pattern.preference, EXCESS_CREDIT * pattern.excess)
+    merit = credit - (luck + noise) * pattern.parameters - 2 * luck * math.log(pattern.tries)
+    return Fit(pattern, on_fresh_rows(gain, noise, pattern), merit, chance * pattern.tries)
 
 
 def beats_chance(shape: Floats, sample: Sample, parameters: float, tries: float) -> float:
@@ -125,16 +128,28 @@ def inflation(correction: Floats, sample: Sample) -> float:
     moment, or on errors that linger.
     """
     left = sample.residual - correction
-    lever = sample.weight * correction / np.abs(correction).max()
-    plain = float(lever @ correction) / np.abs(correction).max() * float((sample.weight * left) @ left) / sample.size
+    shape = correction / np.abs(correction).max()
+    lever, remaining = sample.weight * shape, float((sample.weight * left) @ left)
     pull = lever * left
     observed = float(pull @ pull)
     # A few rows can agree by accident, so they count as no less noisy than others predicted alike.
-    expected = float(lever**2 @ sample.local_variance) * fraction(float((sample.weight * left) @ left), sample.total)
+    expected = float(lever**2 @ sample.local_variance) * fraction(remaining, sample.total)
     if sample.rows.horizon is not None:
         expected *= len(np.unique(sample.rows.horizon))
     if sample.rows.time is not None:
-        steps = sums(sample.rows.time.step, pull)
-        memory = float(np.clip(fraction(float(steps[1:] @ steps[:-1]), float(steps @ steps)), 0, MOST_MEMORY))
-        observed = max(observed, float(steps @ steps) * (1 + memory) / (1 - memory))
-    return max(fraction(max(observed, expected), plain), 1)
+        pulls, lefts, levers = (sums(sample.rows.time.step, values) for values in (pull, left, lever))
+        observed = max(observed, float(pulls @ pulls) * _lingering(_memory(pulls)))
+        # A short stretch shows little of its own wandering, so that of the whole period counts too.
+        shared = fraction(float(lefts @ lefts), len(left)) * fraction(float(levers @ levers), len(left) / len(lefts))
+        expected = max(expected, shared * _lingering(_memory(lefts) * _memory(levers)))
+    return max(fraction(max(observed, expected), float(lever @ shape) * remaining / sample.size), 1)
+
+
+def _memory(values: Floats) -> float:
+    return max(fraction(float(values[1:] @ values[:-1]), float(values @ values)), 0)
+
+
+def _lingering(memory: float) -> float:
+    """How many times the variance of a long sum grows when each term keeps this much of the last."""
+    memory = min(memory, MOST_MEMORY)
+    return (1 + memory) / (1 - memory)

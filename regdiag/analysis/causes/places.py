@@ -1,16 +1,18 @@
 """Where in the table some rows sit, and whether a place is broken rather than just offset."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdiag.analysis.causes.errors import Sample
-from regdiag.analysis.causes.numeric import ratio, sums
+from regdiag.analysis.causes.errors import Levels, Sample
+from regdiag.analysis.causes.numeric import ratio, sums, trimmed
 from regdiag.predictions import Floats, Ints, Mask, Predictions
 
 # Rows share a place when this much of them is in it.
 MOST = 0.9
+# A place with more of the rows than this is the table, and its offset a plain bias.
+MOST_ROWS = 0.75
 # A place is broken when its errors scatter this many times more, in variance, than those of like rows...
 BROKEN_SCATTER = 1.4
 # ...and its offset is still this much of its extra error. With less it is merely noisy.
@@ -62,16 +64,21 @@ def usual_error(sample: Sample, codes: Ints, size: int) -> Floats:
     return np.asarray((mass * (other_error + PRIOR_ROWS * overall) / (other_mass + PRIOR_ROWS)).sum(axis=1))
 
 
+def stands_alone(levels: Levels) -> Mask:
+    """For each level, whether it is a minority with an offset that the other rows do not share."""
+    rest = ratio(levels.mass @ levels.mean - levels.mass * levels.mean, levels.mass.sum() - levels.mass)
+    return (np.abs(rest) < SHARED * np.abs(levels.mean)) & (levels.rows <= MOST_ROWS * levels.rows.sum())
+
+
 def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
     """For each level that is both offset and scattered, its error beyond the usual. For the others, 0.
 
     An input that goes bad in one place spoils each row by a different amount. An offset removes only
     part of that, and would lose to richer explanations if it were not credited with all of it.
     """
+    sample = replace(sample, residual=trimmed(sample.residual, tail=0.003))
     levels, usual = sample.by(codes, size), usual_error(sample, codes, size)
     error = levels.square * levels.mass
     broken = (error - levels.gain >= BROKEN_SCATTER * usual) & (levels.gain >= LEAST_OFFSET * (error - usual))
-    # An offset that the other rows share is no sign of a break.
-    rest = ratio(sample.weighted.sum() - levels.mass * levels.mean, sample.mass - levels.mass)
-    broken &= np.abs(rest) < SHARED * np.abs(levels.mean)
+    broken &= stands_alone(levels)
     return np.where(broken, error - usual, 0.0)

@@ -129,11 +129,12 @@ class Search:
         priority = self._find_corrections(least, least_overall)
         if self.sample.total <= least:
             return
-        fresh = self.sample.residual
+        fresh = self.sample
         if (lingering := autocorrelation.find(self.errors, self.sample)) and lingering.left:
             self._add(replace(lingering.finding, priority=min(lingering.finding.priority, priority)))
-            fresh = lingering.left.residual[self.sample.positions]
-        self._find_spreads(Spread.of(self.sample, fresh))
+            # What lingers from earlier steps would blur which rows are noisy.
+            fresh = replace(fresh, residual=lingering.left.residual[fresh.positions])
+        self._find_spreads(Spread.of(fresh))
 
     def _find_corrections(self, least: float, least_overall: float) -> float:
         """Take the best correction and subtract it, while any is worth `least`. Returns the last one's priority."""
@@ -156,7 +157,7 @@ class Search:
         proposers = list(SPREADS)
         while found := [(one, propose) for propose in proposers for one in propose(spread)]:
             best, proposer = max(found, key=lambda pair: pair[0].merit)
-            self._add(best.describe(self.errors))
+            self._add(best.describe(self.errors, self.sample))
             proposers.remove(proposer)
             spread = spread.evened(best.groups)
 

@@ -24,7 +24,7 @@ class Unevenness:
 
     merit: float
     groups: Ints
-    describe: Callable[[Errors], Finding]
+    describe: Callable[[Errors, Sample], Finding]
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,9 @@ class Spread:
     size: Floats
 
     @staticmethod
-    def of(sample: Sample, fresh: Floats) -> Spread:
-        """`fresh` is the residual without what lingers from earlier steps, which would blur its size."""
+    def of(sample: Sample) -> Spread:
         expected = sample.rows.expected_spread
-        scaled = fresh if expected is None else fresh / expected
+        scaled = sample.residual if expected is None else sample.residual / expected
         return Spread(sample, np.abs(scaled - trimmed(scaled).mean()))
 
     @cached_property

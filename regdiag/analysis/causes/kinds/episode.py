@@ -11,16 +11,15 @@ from regdiag.analysis.causes.dates import date, is_private, timeline
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding, rows_and_share
 from regdiag.analysis.causes.kinds.level_shift import VERIFY
-from regdiag.analysis.causes.numeric import sums
+from regdiag.analysis.causes.numeric import correlation, sums
 from regdiag.analysis.causes.pattern import Pattern, fixed
 from regdiag.predictions import Floats, Predictions
 from regdiag.record import Hypothesis
 
-# Lingering errors wander, so an episode must be offset by this many times the RMSE of the other rows...
-LEAST_OFFSET = 1.5
-# ...and have sharp edges: the rows just outside it show under this much of its offset.
-EDGE = 0.25
-EDGE_ROWS = 0.25
+# An episode is offset by this many times the RMSE of the other rows, and by up to this many more if errors linger.
+LEAST_OFFSET, WANDER = 1.5, 2.0
+# It has sharp edges: the rows beside it, for this much of its length, show under this much of its offset.
+EDGE_ROWS, EDGE = 0.25, 0.25
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -33,15 +32,18 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         first, stop = (int(np.searchsorted(time.step, step)) for step in (int(running[: end + 1].argmin()), end))
         if min(first, stop - first, sample.size - stop) >= 2 * sample.columns.fewest and _is_sharp(sample, first, stop):
             ends = float(time.values[first]), float(time.values[stop - 1])
-            shape, describe = fixed(partial(_during, *ends)), partial(_describe, *ends)
-            yield Pattern("level_shift", (time.name,), shape, describe, tries=10 * sample.size, level=sign)
+            during, describe = partial(_during, *ends), partial(_describe, *ends)
+            yield Pattern(
+                "level_shift", (time.name,), fixed(during), describe, tries=10 * sample.size, level=sign, place=during
+            )
 
 
 def _is_sharp(sample: Sample, first: int, stop: int) -> bool:
     residual, margin = sample.residual, max(int(EDGE_ROWS * (stop - first)), sample.columns.fewest)
     offset, others = residual[first:stop].mean(), np.delete(residual, slice(first, stop))
     beside = np.append(residual[max(first - margin, 0) : first], residual[stop : stop + margin])
-    return bool(offset**2 >= LEAST_OFFSET**2 * np.mean(others**2) and abs(beside.mean()) < EDGE * abs(offset))
+    least = LEAST_OFFSET + WANDER * max(correlation(others[1:], others[:-1]), 0)
+    return bool(offset**2 >= least**2 * np.mean(others**2) and abs(beside.mean()) < EDGE * abs(offset))
 
 
 def _during(start: float, end: float, rows: Predictions) -> Floats:

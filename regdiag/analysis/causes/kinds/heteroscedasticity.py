@@ -8,14 +8,15 @@ import numpy as np
 from regdiag import words
 from regdiag.analysis import charts
 from regdiag.analysis.causes.columns import Reader
-from regdiag.analysis.causes.errors import Errors
+from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.figures import Profile
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.numeric import equal_bins, fraction, ranks
 from regdiag.analysis.causes.spread import Spread, Unevenness
+from regdiag.predictions import Floats
 from regdiag.record import Hypothesis
 
-# Errors at one end must be this many times those at the other.
+# Errors in the noisiest fifth of the rows must be this many times those in the quietest.
 LEAST_RATIO = 1.6
 # The model's strongest feature mirrors the prediction, and must do clearly better to be named instead.
 COLUMN_PREFERENCE = 0.7
@@ -39,26 +40,29 @@ def propose(spread: Spread) -> Iterator[Unevenness]:
         values = read(sample.rows)
         values = np.where(np.isnan(values), np.nanmedian(values), values)
         fifths = equal_bins(values, 5)
-        ends = spread.typical(fifths)[[0, -1]]
-        if ends.max() < LEAST_RATIO * ends.min() or np.bincount(fifths).min() < columns.fewest:
+        typical = spread.typical(fifths)
+        if typical.max() < LEAST_RATIO * typical.min() or np.bincount(fifths).min() < columns.fewest:
             continue
         if merit := spread.merit(ranks(values), 1 if name is None else len(columns.numbers) + 1):
             preference = 1 if name is None else COLUMN_PREFERENCE
             groups = equal_bins(values, min(20, sample.size // 20))
-            yield Unevenness(merit * preference, groups, partial(_describe, name, read, spread))
+            yield Unevenness(merit * preference, groups, partial(_describe, name, read, typical))
 
 
-def _describe(name: str | None, read: Reader, spread: Spread, errors: Errors) -> Finding:
-    sample, label = spread.sample, name or "the prediction"
+def _describe(name: str | None, read: Reader, typical: Floats, errors: Errors, sample: Sample) -> Finding:
+    label = name or "the prediction"
     time = sample.rows.time if sample.rows.time and sample.rows.time.name == name else None
     values = read(sample.rows)
-    low, high = np.sqrt(Profile.of(values, sample, most=5).levels.square[[0, -1]])
-    first, last = spread.typical(equal_bins(np.where(np.isnan(values), np.nanmedian(values), values), 5))[[0, -1]]
-    verb = "grow" if last > first else "shrink"
-    evidence = f"RMSE is {errors.amount(low)} at the low end of {label} and {errors.amount(high)} at the high end."
+    fifths = Profile.of(values, sample, most=5)
+    rmse = np.sqrt(fifths.levels.square)
+    places = [f"where {label} is near {words.to_scale(x, float(np.ptp(fifths.x)))}" for x in fifths.x]
+    ends = [0, len(rmse) - 1] if time else sorted([int(rmse.argmin()), int(rmse.argmax())])
+    first, last = ("early in the period", "late in it") if time else (places[end] for end in ends)
+    verb = "grow" if typical.argmax() > typical.argmin() else "shrink"
+    evidence = f"RMSE is {errors.amount(rmse[ends[0]])} {first}, and {errors.amount(rmse[ends[1]])} {last}."
     if sample.rows.expected_spread is not None:
-        times = words.number(fraction(max(first, last), min(first, last)), 2)
-        evidence += f" Beyond the spread that the model expects, the ends still differ {times}-fold."
+        times = words.number(fraction(typical.max(), typical.min()), 2)
+        evidence += f" Beyond the spread that the model expects, errors still vary {times}-fold."
     hypothesis = Hypothesis(
         kind="heteroscedasticity",
         title=f"Errors seem to {verb} {'over' if time else 'with'} {label}, so one error margin will not fit all rows",

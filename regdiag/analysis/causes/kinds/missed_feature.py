@@ -1,6 +1,7 @@
 """A residual that follows one numeric column, in any shape."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,14 +14,17 @@ from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
 from regdiag.analysis.causes.neighbours import with_and_without_neighbours
 from regdiag.analysis.causes.numeric import ratio
-from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, centred, fixed
+from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, centred, fixed, offset_everywhere
 from regdiag.analysis.causes.phrases import course, feature_value
+from regdiag.analysis.causes.places import stands_alone
 from regdiag.predictions import Floats, Predictions
 from regdiag.record import Hypothesis
 
 # Every column is screened cheaply, and only the best few are fitted.
 FITTED = 3
 SHAPES_TRIED, STEPS_TRIED = 3, 10
+# A range with up to this much of the rows may be off by itself. A wider one is half of a step.
+NARROW = 0.3
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -61,10 +65,13 @@ def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
     best = int(np.argmax(gains[:-1] * (np.minimum(count, count[-1] - count) >= sample.columns.fewest)[:-1]))
     cut, above = _exact_cut(score, sample, best)
     side = partial(_past, score, cut, above)
-    if side(sample.rows).sum() >= sample.columns.fewest:
+    sides = sample.by(side(sample.rows).astype(np.intp), 2)
+    if sides.rows.min() >= sample.columns.fewest:
         describe, tries = partial(_describe_step, score, cut, above), STEPS_TRIED * len(sample.columns.numbers)
-        for shape in (fixed(side), centred(fixed(side))):
-            yield Pattern("missed_feature", (score.name,), shape, describe, parameters=2, tries=tries)
+        pattern = Pattern("missed_feature", (score.name,), fixed(side), describe, parameters=2, tries=tries)
+        yield offset_everywhere(pattern)
+        if stands_alone(sides)[1] and sides.rows[1] <= NARROW * sample.size:
+            yield replace(pattern, place=side)
 
 
 def _exact_cut(score: Score, sample: Sample, near: int) -> tuple[float, bool]:

@@ -15,11 +15,12 @@ from regdiag.analysis.causes.places import shared_places
 from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask
 from regdiag.record import Hypothesis
 
-# Heavy tails thin out gradually. Outliers stand this many times further out than the next row, or the fifth next...
-GAP, WIDE_GAP, WIDE = 3.0, 5.0, 5
+# Heavy tails thin out gradually. Outliers stand this many times further out than the next row...
+GAP = 3.0
 # ...and this many times further than 95% of the rows; at the second figure they need no gap.
 FAR, GROSS = 4.0, 14.0
-LEAST_SHARE = 0.15
+# They carry at least this much of the squared error, in at most this much of the rows.
+LEAST_SHARE = 0.17
 MOST_ROWS = 0.02
 # In a small table an outlier bends the fit towards itself, so errors are taken from a robust line.
 SMALL_TABLE = 500
@@ -38,7 +39,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         suspects, size = sample.positions, near
     else:
         size = np.abs(errors.residual - np.median(sample.residual))
-        suspects = np.flatnonzero((size > FAR / WIDE_GAP * usual) & errors.kept)
+        suspects = np.flatnonzero((size > FAR / GAP * usual) & errors.kept)
         size = size[suspects]
     if usual == 0 and not small:
         return None
@@ -85,9 +86,8 @@ def _standing_out(size: Floats, usual: float, most: int) -> Ints:
     """Positions of the rows that stand apart, furthest first."""
     far = np.flatnonzero(size > FAR * usual)
     far = far[np.argsort(-size[far], kind="stable")]
-    following = np.sort(np.append(size[size <= FAR * usual], [usual] * WIDE))[: -WIDE - 1 : -1]
-    ordered, own = np.append(size[far], following), size[far]
-    apart = (own >= GAP * ordered[1 : len(far) + 1]) | (own >= WIDE_GAP * ordered[WIDE:]) | (own >= GROSS * usual)
+    ordered = np.append(size[far], size[size <= FAR * usual].max(initial=usual))
+    apart = (ordered[:-1] >= GAP * ordered[1:]) | (ordered[:-1] >= GROSS * usual)
     count = int(np.flatnonzero(apart).max(initial=-1)) + 1
     return far[: count if count <= most else 0]
 

@@ -14,12 +14,10 @@ from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
 from regdiag.analysis.causes.group_means import group_means
 from regdiag.analysis.causes.neighbours import with_and_without_neighbours
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, fixed, offset_everywhere
-from regdiag.analysis.causes.places import broken_error
+from regdiag.analysis.causes.places import MOST_ROWS, broken_error, stands_alone
 from regdiag.predictions import MISSING, Ints
 from regdiag.record import Hypothesis, Plot
 
-# A level with more of the rows than this is the table, and its offset a plain bias.
-MOST_ROWS = 0.75
 # One level is a plainer story than all of them or than a curve, and wins when it does nearly as well.
 LEVEL_PREFERENCE = 1.15
 LEVELS_NAMED = 3
@@ -57,7 +55,8 @@ def _single_levels(grouping: Grouping, codes: Ints, levels: Levels, sample: Samp
             level=level,
             preference=LEVEL_PREFERENCE,
         )
-        yield replace(pattern, place=inside, broken=bool(excess[level]), excess=float(excess[level]))
+        if stands_alone(levels)[level]:
+            yield replace(pattern, place=inside, broken=bool(excess[level]), excess=float(excess[level]))
         yield offset_everywhere(pattern)
 
 

@@ -42,13 +42,15 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         gains = ratio(total**2, mass) * (count >= sample.columns.fewest) * partial_cover
         level, window = divmod(int(gains.argmax()), len(WINDOWS))
         if gains[level, window] > LEAST_SHARE * sample.total:
+            inside = partial(_inside, grouping, level, window)
             yield Pattern(
                 "segment_bias",
                 (grouping.name, time.name),
-                fixed(partial(_inside, grouping, level, window)),
+                fixed(inside),
                 partial(_describe, grouping, level, window, time.name),
                 tries=TRIES_PER_LEVEL * size * len(groupings),
                 level=level,
+                place=inside,
                 preference=PREFERENCE,
             )
 

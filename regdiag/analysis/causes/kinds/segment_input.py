@@ -12,7 +12,7 @@ from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.kinds import interaction, segment_bias
 from regdiag.analysis.causes.numeric import sums
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, scaled_to_fit
-from regdiag.analysis.causes.places import LEAST_OFFSET
+from regdiag.analysis.causes.places import LEAST_OFFSET, stands_alone
 from regdiag.predictions import Ints
 
 LEVELS_TRIED = 2
@@ -29,7 +29,8 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         proposal = partial(
             Pattern, shape=found.shape, parameters=found.parameters, tries=tries, place=inside, broken=True
         )
-        if offset >= LEAST_OFFSET * both or grouping.only_missing:
+        alone = stands_alone(sample.by(inside(sample.rows).astype(np.intp)))[1]
+        if (offset >= LEAST_OFFSET * both and alone) or grouping.only_missing:
             describe = partial(_describe_offset, grouping, level, found)
             yield proposal("segment_bias", (grouping.name,), describe=describe, level=level)
         elif (score := grouping.score(level, sample.rows)) and interaction.has_all_corners(

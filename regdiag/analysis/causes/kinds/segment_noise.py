@@ -8,7 +8,7 @@ import numpy as np
 from regdiag import words
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.columns import Grouping
-from regdiag.analysis.causes.errors import Errors
+from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding, rows_and_share
 from regdiag.analysis.causes.numeric import fraction, ratio, sums
 from regdiag.analysis.causes.places import usual_error
@@ -44,7 +44,7 @@ def propose(spread: Spread) -> Iterator[Unevenness]:
         if excess[level] < LEAST_EXCESS or (spread.is_lumpy and not _beyond_its_predictions(spread, inside)):
             continue
         if merit := spread.merit(inside.astype(np.float64), size * len(groupings)):
-            describe = partial(_describe, grouping, level, DISCOUNT * float(excess[level]), sample.columns.fewest)
+            describe = partial(_describe, grouping, level, DISCOUNT * float(excess[level]))
             yield Unevenness(merit, inside.astype(np.intp), describe)
 
 
@@ -55,7 +55,7 @@ def _beyond_its_predictions(spread: Spread, inside: Mask) -> bool:
     return bool(low <= predicted[inside].mean() <= high)
 
 
-def _describe(grouping: Grouping, level: int, priority: float, fewest: int, errors: Errors) -> Finding:
+def _describe(grouping: Grouping, level: int, priority: float, errors: Errors, sample: Sample) -> Finding:
     name, levels = grouping.name, errors.by(grouping.read(errors.rows), len(grouping.labels))
     place = f"{name} is missing" if grouping.labels[level] == MISSING else grouping.place(level)
     held = float(levels.square[level] * levels.mass[level])
@@ -72,7 +72,9 @@ def _describe(grouping: Grouping, level: int, priority: float, fewest: int, erro
         verify="Check how the actuals and the inputs are recorded there, and how many such rows the model trained on.",
         fix="Mend the data or add features for those rows. Until then, give them wider intervals or a manual review.",
     )
-    shown = figures.shown_levels(levels, np.where(np.arange(len(rmse)) == level, np.inf, levels.mass), fewest)
+    shown = figures.shown_levels(
+        levels, np.where(np.arange(len(rmse)) == level, np.inf, levels.mass), sample.columns.fewest
+    )
     names, y_label = [grouping.labels[one] for one in shown], words.labelled("RMSE", errors.rows.unit)
     plot = figures.bars(f"RMSE by {name}", f"Errors are far larger where {place}.", name, names, y_label, rmse[shown])
     return Finding(hypothesis, plot, priority)

@@ -1,0 +1,152 @@
+"""Running every analysis, and gathering the results in one record."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis.blocks import Blocks
+from regdiag.analysis.causes import find_causes
+from regdiag.analysis.disguises import disguised_columns
+from regdiag.analysis.distribution import Distribution
+from regdiag.analysis.fingerprint import fingerprints
+from regdiag.analysis.influence import describe_fit
+from regdiag.analysis.lags import Sequence, sequence_of
+from regdiag.analysis.plots import accuracy, over_time, residuals
+from regdiag.analysis.residuals import describe_residuals, largest, with_expected_spread
+from regdiag.analysis.scores import Scores
+from regdiag.analysis.segments import as_one_level, worst_series
+from regdiag.analysis.shift import moved_features
+from regdiag.analysis.terms import Terms
+from regdiag.dataset import Dataset
+from regdiag.predictions import SMALLEST_GROUP, Predictions
+from regdiag.record import DEFAULT_VERSION_LENGTH, Check, Data, Model, Plot, Record, hypothesis_plot
+from regdiag.settings import UNRECORDED, Settings
+from regdiag.version import VERSION
+
+COLUMN_ROLES = ("actual", "predicted", "time", "entity", "horizon", "split", "id", "weight", "lower", "upper")
+
+
+def examined(dataset: Dataset) -> Dataset:
+    """The dataset without columns that are the answer in disguise, and with the spread that its errors should have."""
+    rows, settings = dataset.rows, dataset.settings
+    exempt = {*(settings.features or ()), *settings.entity, settings.horizon}
+    disguised = {name: why for name, why in disguised_columns(rows).items() if name not in exempt}
+    ignored = {name: why for name, why in disguised.items() if name not in dataset.named}
+    rows, remarks = with_expected_spread(
+        replace(
+            rows,
+            numbers={name: values for name, values in rows.numbers.items() if name not in disguised},
+            categories={name: values for name, values in rows.categories.items() if name not in disguised},
+            segments={name: values for name, values in rows.segments.items() if name not in ignored},
+        )
+    )
+    return replace(dataset, rows=rows, ignored={**dataset.ignored, **ignored}, remarks=(*dataset.remarks, *remarks))
+
+
+def default_version(dataset: Dataset) -> str:
+    return fingerprints(dataset.rows, Blocks(dataset.rows))[0][:DEFAULT_VERSION_LENGTH]
+
+
+def analyse(scores: Scores, plots_ready: Callable[[Mapping[str, Plot]], None] = lambda plots: None) -> Record:
+    """`plots_ready` gets the plots as soon as they are known, so that they can be drawn meanwhile."""
+    dataset, rows, settings = scores.dataset, scores.dataset.rows, scores.terms.settings
+    distribution, sequence = Distribution(rows.residual, rows.weight), sequence_of(rows)
+    plots = _standard_plots(scores, distribution, sequence)
+    plots_ready(plots)
+    # numpy works without the interpreter's lock, so on large tables the two halves run side by side.
+    with ThreadPoolExecutor(1) as pool:
+        checks = pool.submit(_run_checks, scores, sequence)
+        causes = find_causes(rows)
+        cause_plots = {hypothesis_plot(rank): plot for rank, plot in enumerate(causes.plots, 1)}
+        plots_ready(cause_plots)
+        data, (levels, level_shifts), measures = _describe_data(scores), scores.segments, scores.measures
+    model = Model(name=settings.model or "model", version=settings.model_version or data.fingerprint[:DEFAULT_VERSION_LENGTH])
+    return Record(
+        model=model,
+        regdiag=VERSION,
+        settings=_recorded(settings.but(model=model.name, model_version=model.version)),
+        data=data,
+        metrics=measures.metrics,
+        checks=checks.result(),
+        residuals=describe_residuals(rows, distribution, scores.sizes),
+        segments=levels,
+        breakdowns={name: table.breakdown(rows.unit) for name, table in scores.tables.items()},
+        worst_series=worst_series(scores.terms),
+        splits={
+            label: as_one_level(Terms(part, settings))
+            for label, part in dataset.splits.items()
+            if len(part) >= SMALLEST_GROUP or not rows.confidential
+        },
+        moved_features=moved_features(rows),
+        linear_fit=dataset.design and describe_fit(dataset.design, rows),
+        hypotheses=causes.hypotheses,
+        searched=causes.searched,
+        blocks=measures.shifts | level_shifts,
+        plots=plots | cause_plots,
+    )
+
+
+def _run_checks(scores: Scores, sequence: Sequence | str) -> dict[str, Check]:
+    # statsmodels takes longer to import than a small table takes to analyse, so the plots go out first.
+    from regdiag.analysis.checks import CHECKS, Subject
+
+    subject = Subject(scores.dataset.rows, scores.terms.settings, scores.blocks, sequence)
+    with np.errstate(divide="ignore", invalid="ignore"):  # A test that divides by zero is reported as undefined.
+        return {check.__name__: check(subject) for check in CHECKS}
+
+
+def _standard_plots(scores: Scores, distribution: Distribution, sequence: Sequence | str) -> dict[str, Plot]:
+    rows, terms = scores.dataset.rows, scores.terms
+    axis, worst = residuals.residual_axis(rows), largest(terms.size, min(10, len(rows) // 50 + 1))
+    plots = {
+        "actual_predicted": accuracy.actual_against_predicted(rows, worst),
+        "tolerance": accuracy.tolerance_curve(terms, scores.sizes),
+        "heat_map": accuracy.error_heat_map(terms),
+        "residual_fitted": residuals.against_fitted(rows, axis, worst),
+        "qq": residuals.quantile_quantile(rows, axis, distribution),
+        "residual_order": residuals.in_order(rows, axis, worst),
+        "histogram": residuals.histogram(rows, axis, distribution),
+        "autocorrelation": over_time.autocorrelation_function(rows, sequence),
+        "rolling_r2": over_time.rolling_fit(rows, terms.settings.window),
+    }
+    return {name: plot for name, plot in plots.items() if plot}
+
+
+def _describe_data(scores: Scores) -> Data:
+    dataset, rows = scores.dataset, scores.dataset.rows
+    fingerprint, test_fingerprint = fingerprints(rows, scores.blocks)
+    columns = {role: getattr(dataset.settings, role) or None for role in COLUMN_ROLES}
+    unlisted = len(rows.segments) - len(scores.tables)
+    remark = f"{words.count(unlisted, 'more column')} with an evener error could be segments; name any with --segment."
+    return Data(
+        rows=len(rows),
+        rows_dropped=dataset.missing_actuals + dataset.missing_predictions,
+        missing_actuals=dataset.missing_actuals,
+        missing_predictions=dataset.missing_predictions,
+        set_aside=dict(dataset.set_aside),
+        columns=columns | {"segments": tuple(scores.tables), "features": tuple(sorted({*rows.numbers, *rows.categories}))},
+        ignored=dict(sorted(dataset.ignored.items())),
+        period=_period(rows),
+        many_zeros=rows.is_sparse_counts,
+        remarks=(*dataset.remarks, remark) if unlisted else dataset.remarks,
+        fingerprint=fingerprint,
+        test_fingerprint=test_fingerprint,
+    )
+
+
+def _period(rows: Predictions) -> tuple[str, str] | None:
+    """In a confidential report only the months, since the first and last times belong to single rows."""
+    if rows.time is None or (rows.confidential and not rows.time.is_calendar):
+        return None
+    first, last = (rows.time.label(row)[: 7 if rows.confidential else None] for row in (0, len(rows) - 1))
+    return first, last
+
+
+def _recorded(settings: Settings) -> dict[str, Any]:
+    values = settings.model_dump(mode="json", exclude=UNRECORDED)
+    return values | {"train": settings.train and PurePath(settings.train).name}

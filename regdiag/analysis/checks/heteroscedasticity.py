@@ -1,0 +1,136 @@
+"""Does the size of the error depend on the prediction?"""
+
+import numpy as np
+from scipy.special import chdtrc, stdtr
+from statsmodels.stats.diagnostic import het_breuschpagan, het_goldfeldquandt
+
+from regdiag import words
+from regdiag.analysis.charts import quantile_bins
+from regdiag.analysis.checks.subject import Subject, powers, standardised
+from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
+from regdiag.predictions import Floats, Predictions
+from regdiag.record import Check, Statistic
+
+# The spread in the widest fifth of the predictions over that in the narrowest.
+WARN, FAIL = 1.3, 2.0
+LARGEST_RATIO = 100.0
+CHUNK_CELLS = 1_000_000
+
+
+def heteroscedasticity(subject: Subject) -> Check:
+    if subject.why_untestable:
+        return not_run(subject.why_untestable)
+    rows = subject.rows
+    on_features = {"breusch_pagan_features": _on_features(rows)} if rows.numbers else {}
+    if subject.distinct_predictions == 1:
+        return not_run("every prediction is the same", on_features)
+    if subject.line_is_exact:
+        return not_run("the actuals lie exactly on a line through the predictions", on_features)
+    residual = subject.line.resid
+    tests = {
+        "breusch_pagan": _breusch_pagan(residual, subject.score, degree=1),
+        "white": _breusch_pagan(residual, subject.score, degree=min(subject.distinct_predictions - 1, 2)),
+        "goldfeld_quandt": _goldfeld_quandt(subject),
+        "spearman": _spearman(rows, np.abs(residual)),
+        **on_features,
+    }
+    fifths = _fifths(subject)
+    if fifths is None:
+        return not_run("too few rows have different predictions", tests)
+    ratio, p_value, wide, narrow = fifths
+    # The ranks of small counts follow the prediction even when their variance is right.
+    if tests["spearman"].p_value is not None and not rows.is_sparse_counts:
+        p_value = 2 * min(p_value, tests["spearman"].p_value)
+    result = verdict(p_value, size=ratio, warn=WARN, fail=FAIL)
+    beyond = "" if rows.expected_spread is None else ", given the spread expected of each row"
+    if result != "pass":
+        times = f"over {LARGEST_RATIO:g}" if ratio == LARGEST_RATIO else words.number(ratio, 2)
+        summary = f"Errors are {times} times as wide for {wide} predictions as for {narrow} ones{beyond}."
+    elif ratio < WARN:
+        summary = f"Errors are about as wide for low predictions as for high ones{beyond}."
+    else:
+        summary = f"No change in spread stands out from noise{beyond}."
+    return Check(verdict=result, summary=summary, size=ratio, tests=tests)
+
+
+def _breusch_pagan(residual: Floats, score: Floats, degree: int) -> Statistic:
+    if _all_alike(residual**2):
+        return statistic(np.nan)
+    value, p_value, *_ = het_breuschpagan(residual, powers(score, degree))
+    return statistic(value, p_value, degree)
+
+
+def _all_alike(squares: Floats) -> bool:
+    return bool(np.ptp(squares) <= 1e-9 * squares.max())
+
+
+def _goldfeld_quandt(subject: Subject) -> Statistic:
+    """The halves meet between two values, so that ties cannot make the result depend on row order."""
+    order = subject.rows.by_prediction
+    score, residual = subject.score[order], subject.line.resid[order]
+    split = int(np.searchsorted(score, score[len(score) // 2 - 1], side="right"))
+    if min(split, len(score) - split) < 4 or score[0] == score[split - 1] or score[split] == score[-1]:
+        return Statistic(why="too few rows have different predictions")
+    result = het_goldfeldquandt(residual, powers(score, 1), split=split, alternative="two-sided", result_object=True)
+    return statistic(result[0], result[1]) if 1e-18 < result[0] < 1e18 else statistic(np.nan)
+
+
+def _spearman(rows: Predictions, sizes: Floats) -> Statistic:
+    if _all_alike(sizes):
+        return statistic(np.nan)
+    # Rounded, so that sizes which differ only in their last bits count as ties on every machine.
+    sizes = np.round(sizes, 9)
+    first, second = _ranks(rows.predicted, rows.by_prediction), _ranks(sizes, np.argsort(sizes))
+    correlation = float(np.clip(standardised(first) @ standardised(second) / len(rows), -1, 1))
+    t = abs(correlation) * np.sqrt((len(rows) - 2) / max(1 - correlation**2, 1e-300))
+    return statistic(correlation, float(2 * stdtr(len(rows) - 2, -t)))
+
+
+def _ranks(values: Floats, order: np.ndarray) -> Floats:
+    """From an order that is already known, which scipy's rankdata would work out again."""
+    edges = np.flatnonzero(np.diff(values[order], prepend=-np.inf, append=np.inf))
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat((edges[:-1] + edges[1:]) / 2, np.diff(edges))
+    return ranks
+
+
+def _on_features(rows: Predictions) -> Statistic:
+    """Koenker's test from cross-products, a chunk at a time: statsmodels would hold several copies of every feature."""
+    squares, columns = rows.residual**2, [values for values in rows.numbers.values() if np.isfinite(values).any()]
+    if _all_alike(squares) or not columns:
+        return statistic(np.nan)
+    columns.append(squares / squares.mean())
+    means = np.array([np.mean(values, where=~np.isnan(values)) for values in columns])[:, None]
+    products, step = np.zeros((len(columns), len(columns))), CHUNK_CELLS // len(columns)
+    for start in range(0, len(rows), step):
+        chunk = np.array([values[start : start + step] for values in columns]) - means
+        chunk[np.isnan(chunk)] = 0
+        products += chunk @ chunk.T
+    sizes = np.sqrt(np.diag(products))
+    sizes = np.where(sizes > 1e-12 * np.abs(means[:, 0]) * np.sqrt(len(rows)), sizes, np.inf)
+    correlations = products / np.outer(sizes, sizes)
+    solution, _, rank, _ = np.linalg.lstsq(correlations[:-1, :-1], correlations[:-1, -1], rcond=1e-10)
+    if not 0 < rank < len(rows) - 2:
+        return Statistic(why="it needs more rows than features, and features that vary")
+    value = float(len(rows) * solution @ correlations[:-1, -1])
+    return statistic(value, float(chdtrc(rank, max(value, 0))), int(rank))
+
+
+def _fifths(subject: Subject) -> tuple[float, float, str, str] | None:
+    """The widest fifth's spread over the narrowest's, the p-value of that gap, and where the two lie."""
+    predicted, residual = subject.rows.predicted[subject.tame], subject.line.resid[subject.tame]
+    fifth = quantile_bins(predicted, 5 if len(predicted) >= 30 else 2)
+    rows = np.maximum(np.bincount(fifth), 1)
+    squares = (residual - (np.bincount(fifth, residual) / rows)[fifth]) ** 2
+    variance = np.bincount(fifth, squares) / rows
+    noise = np.bincount(fifth, (squares - variance[fifth]) ** 2) / rows**2
+    usable = np.flatnonzero(rows >= 4)
+    if len(usable) < 2 or not variance[usable].any():
+        return None
+    wide, narrow = usable[np.argmax(variance[usable])], usable[np.argmin(variance[usable])]
+    t = (variance[wide] - variance[narrow]) / np.sqrt(noise[wide] + noise[narrow] + 1e-12 * variance[wide] ** 2)
+    p_value = float(2 * stdtr(min(rows[wide], rows[narrow]) - 1, -t)) * len(usable) * (len(usable) - 1) / 2
+    ratio = np.sqrt(variance[wide] / variance[narrow]) if variance[wide] < variance[narrow] * LARGEST_RATIO**2 else LARGEST_RATIO
+    places = {usable[0]: "the lowest", usable[-1]: "the highest"}
+    higher, lower = ("higher", "lower") if wide > narrow else ("lower", "higher")
+    return float(ratio), p_value, places.get(wide, "middling" if narrow in places else higher), places.get(narrow, "middling" if wide in places else lower)

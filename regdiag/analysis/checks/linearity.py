@@ -1,0 +1,33 @@
+"""Does the error bend with the prediction?"""
+
+from statsmodels.stats.diagnostic import linear_reset
+
+from regdiag import words
+from regdiag.analysis.checks.subject import Subject
+from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
+from regdiag.record import Check
+
+# Shares of the squared error that a curve removes beyond a straight line.
+WARN, FAIL = 0.02, 0.10
+
+
+def linearity(subject: Subject) -> Check:
+    if subject.why_untestable:
+        return not_run(subject.why_untestable)
+    degree = subject.distinct_predictions - 1
+    if degree < 2:
+        return not_run("the prediction takes only two values" if degree else "every prediction is the same")
+    if subject.line_is_exact:
+        return not_run("the actuals lie exactly on a line through the predictions")
+    reset = linear_reset(subject.line, power=degree, test_type="exog", use_f=True)
+    shares, p_value = subject.polynomial(degree, tested=slice(2, None))
+    size = float(shares[2:].sum())
+    result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
+    if result != "pass":
+        summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it.{subject.without_wild_rows}"
+    elif size < WARN:
+        summary = f"A curve through the predictions removes under {words.percent(WARN)} of the squared error."
+    else:
+        summary = "No bend stands out from noise."
+    tests = {"reset": statistic(float(reset.statistic), float(reset.pvalue), degree - 1)}
+    return Check(verdict=result, summary=summary, size=round(size, 12), tests=tests)

@@ -1,0 +1,47 @@
+"""Does the model stay as good as it was at the start?"""
+
+import numpy as np
+
+from regdiag import words
+from regdiag.analysis.checks.subject import Subject, standardised
+from regdiag.analysis.checks.verdicts import not_run
+from regdiag.analysis.windows import loss, separate_windows
+from regdiag.predictions import varies
+from regdiag.record import Check
+
+# A run of this many windows must lie below the first ones, by this much R² and two standard errors.
+RUN, DROP = 3, 0.03
+FEWEST_ROWS_A_WINDOW = 5
+
+
+def stability(subject: Subject) -> Check:
+    rows = subject.rows
+    if rows.time is None:
+        return not_run("there is no time column")
+    if subject.why_untestable or not varies(rows.actual):
+        return not_run(subject.why_untestable or "the actuals do not vary")
+    window, losses = separate_windows(rows.time, subject.settings.window), loss(rows)
+    weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+    total = np.bincount(window, weight)
+    mean = np.bincount(window, weight * losses) / total
+    deviation = losses - mean[window]
+    variance = np.bincount(window, (weight * deviation) ** 2) / total**2
+    usable = np.flatnonzero(np.bincount(window) >= FEWEST_ROWS_A_WINDOW)
+    if len(usable) < 2 * RUN:
+        return not_run(f"it needs {2 * RUN} windows of {FEWEST_ROWS_A_WINDOW} rows or more")
+    # Errors that linger make a window's mean noisier than its rows suggest.
+    ordered = standardised(deviation if rows.series is None else deviation[rows.by_series])
+    memory = float(np.clip(ordered[1:] @ ordered[:-1] / len(rows), 0, 0.9))
+    r2, variance = 1 - mean[usable], variance[usable] * (1 + memory) / (1 - memory)
+    start = float(r2[:RUN].mean())
+    drops = start - r2[RUN:]
+    low = (drops > DROP) & (drops > 2 * np.sqrt(variance[RUN:] + variance[:RUN].sum() / RUN**2))
+    runs = np.flatnonzero(np.convolve(low, np.ones(RUN), "valid") == RUN)
+    if not len(runs) and not low[-2:].all():
+        summary = f"R² shows no lasting fall from {words.r_squared(start)} over {len(usable)} windows."
+        return Check(verdict="pass", summary=summary, size=max(float(drops[-RUN:].mean()), 0))
+    first = int(runs[0]) if len(runs) else len(drops) - 2
+    drop = float(drops[first : first + RUN].mean())
+    when = "later on" if rows.confidential else f"from {rows.time.label(int(np.searchsorted(window, usable[RUN + first])))}"
+    summary = f"R² falls from {words.r_squared(start)} at the start to {words.r_squared(start - drop)} {when}."
+    return Check(verdict="fail" if len(runs) else "warn", summary=summary, size=drop)

@@ -1,0 +1,125 @@
+"""From a table, arrays or a fitted model to a report."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from regdiag.api.baselines import find_baseline
+from regdiag.api.report import Report
+from regdiag.errors import InputError
+from regdiag.inputs.estimators import from_estimator
+from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
+from regdiag.inputs.fitted import Fitted
+from regdiag.inputs.frames import read_frame
+from regdiag.inputs.prepare import prepare
+from regdiag.inputs.roles import SINGLE_ROLES
+from regdiag.inputs.statsmodels_results import from_results, is_results
+from regdiag.inputs.table import Table
+from regdiag.record import Plot
+from regdiag.review.release import review
+from regdiag.settings import Settings, make_settings
+
+PlotsReady = Callable[[Mapping[str, Plot]], None]
+
+
+def diagnose(table: Any = None, /, **settings: Any) -> Report:
+    """Analyse a table of predictions. Nothing is drawn or written until the report is asked for a document.
+
+    `table` is a pandas, polars or Arrow table, or a file's path. The keywords are the settings of
+    `regdiag report --help`. Any that names a column can be given as an array instead:
+
+        regdiag.diagnose(table, time="timestamp", segments=["region"])
+        regdiag.diagnose(actual=y, predicted=model.predict(X))
+    """
+    return _diagnose(table, settings)
+
+
+def diagnose_model(model: Any, X: Any = None, y: Any = None, /, **settings: Any) -> Report:
+    """Analyse fitted statsmodels results, or anything with `.predict` on the rows X with actuals y.
+
+    The model is never refitted. The keywords are those of `diagnose`.
+    """
+    X, y = settings.pop("X", X), settings.pop("y", y)
+    fitted = from_results(model, X, y) if is_results(model) else from_estimator(model, X, y, settings.get("train"))
+    known = {"model": fitted.name, "n_features": fitted.n_features, **fitted.arrays}
+    return _diagnose(fitted.features, known | settings, fitted)
+
+
+def diagnose_file(path: Path, settings: Settings, plots_ready: PlotsReady = lambda plots: None) -> Report:
+    name = "model" if str(path) == STANDARD_INPUT else stem(path)
+    return diagnose_table(read_file(path, settings), settings.but(model=settings.model or name), plots_ready=plots_ready)
+
+
+def diagnose_table(
+    table: Table,
+    settings: Settings,
+    *,
+    objects: Mapping[str, Any] = {},
+    fitted: Fitted | None = None,
+    baseline_may_be_file: bool = True,
+    plots_ready: PlotsReady = lambda plots: None,
+) -> Report:
+    """`objects` holds a baseline or a training table that came from Python and has no name."""
+    settings = settings.but(model=settings.model or "model")
+    dataset = prepare(table, settings, _training_table(objects.get("train"), settings))
+    dataset = fitted.attached_to(dataset) if fitted else dataset
+    baseline = find_baseline(table, dataset, objects.get("baseline"), may_be_file=baseline_may_be_file)
+    del table  # Its text may be larger than the numbers made from it.
+    if settings.baseline:
+        dataset = replace(dataset, settings=dataset.settings.but(baseline=baseline.name or Path(settings.baseline).name))
+    return Report(review(dataset, baseline, plots_ready), templates=settings.templates, out=settings.out)
+
+
+def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
+    arrays, objects = _take_arrays(given), _take_objects(given)
+    settings = make_settings(given)
+    if isinstance(table, str | os.PathLike):
+        if arrays:
+            raise InputError(f'"{next(iter(arrays))}" must name a column of the file. To pass arrays, read the file first.')
+        settings = settings.but(model=settings.model or stem(Path(table)))
+        return diagnose_table(read_file(Path(table), settings), settings, objects=objects)
+    if table is None and not {"actual", "predicted"} <= arrays.keys():
+        raise InputError("There is nothing to diagnose. Pass a table, a file's path, or both actual= and predicted= arrays.")
+    return diagnose_table(read_frame(table, arrays, settings), settings, objects=objects, fitted=fitted)
+
+
+def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
+    """The settings given as data, by column name. Each is replaced in `given` by that name."""
+    arrays = {}
+    for role in (*SINGLE_ROLES, "entity", "baseline"):
+        value = given.get(role)
+        is_names = role == "entity" and isinstance(value, list | tuple)
+        is_table = role == "baseline" and len(getattr(value, "shape", ())) == 2 and value.shape[1] > 1
+        if hasattr(value, "__len__") and not (isinstance(value, str | Mapping) or is_names or is_table):
+            arrays[role], given[role] = value, role
+    for role in ("segments", "features"):
+        value = given.get(role)
+        if isinstance(value, pd.Series):
+            value = {value.name or role: value}
+        if isinstance(value, Mapping | pd.DataFrame):
+            columns = {str(name): column for name, column in value.items()}
+            arrays, given[role] = columns | arrays, list(columns)
+    return arrays
+
+
+def _take_objects(given: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(given.get("baseline"), os.PathLike):
+        given["baseline"] = os.fspath(given["baseline"])
+    objects = {
+        name: given.pop(name)
+        for name in ("baseline", "train")
+        if not isinstance(given.get(name), str | int | float | os.PathLike | None)
+    }
+    return {name: value.record if isinstance(value, Report) else value for name, value in objects.items()}
+
+
+def _training_table(train: Any, settings: Settings) -> Table | None:
+    if train is None:
+        return settings.train and read_file(settings.train, settings)
+    if isinstance(train, Mapping) or hasattr(train, "columns"):
+        return read_frame(train, {}, settings, "the training table")
+    return read_frame(None, {"actual": train}, settings, "the training table")

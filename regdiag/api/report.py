@@ -1,0 +1,138 @@
+"""A finished report, and the difference between two."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from regdiag.errors import InputError
+from regdiag.inputs.saved import read_record
+from regdiag.record import Check, Comparison, Gate, Hypothesis, Level, Metric, Record
+from regdiag.render import documents, json_text, saving
+from regdiag.settings import FORMATS, checked_formats, make_settings
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """One model version's diagnostics. Every document is drawn from `record` alone."""
+
+    record: Record
+    templates: Path | None = None
+    out: Path = Path("reports")
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether every gate holds, or None when there are none."""
+        return self.record.passed
+
+    @property
+    def metrics(self) -> Mapping[str, Metric]:
+        return self.record.metrics
+
+    @property
+    def checks(self) -> Mapping[str, Check]:
+        return self.record.checks
+
+    @property
+    def segments(self) -> Mapping[str, Mapping[str, Level]]:
+        return self.record.segments
+
+    @property
+    def hypotheses(self) -> tuple[Hypothesis, ...]:
+        return self.record.hypotheses
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        return self.record.gates
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.record.comparison
+
+    def to_dict(self) -> dict[str, Any]:
+        return json_text.as_dict(self.record)
+
+    def to_json(self) -> str:
+        return json_text.as_text(self.record)
+
+    def to_markdown(self) -> str:
+        return documents.markdown(self.record, self.templates)
+
+    def to_html(self) -> str:
+        return documents.html(self.record, self.templates)
+
+    def to_pdf(self) -> bytes:
+        return self._documents(["pdf"])["pdf"]
+
+    def save(
+        self, out: str | os.PathLike[str] | None = None, *, formats: str | Iterable[str] = FORMATS, force: bool = False
+    ) -> list[Path]:
+        """Write the same files as the command, and return their paths."""
+        made = self._documents([*checked_formats(formats)])
+        return saving.save(self.record, made, Path(out or self.out), self.to_markdown(), force=force)
+
+    def _documents(self, formats: list[str]) -> dict[str, bytes]:
+        made, notices = documents.render(self.record, formats, self.templates)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=3)
+        return made
+
+    def __str__(self) -> str:
+        return documents.summary(self.record)
+
+    def __repr__(self) -> str:
+        return f"<regdiag.Report {self.record.model.name!r} version {self.record.model.version!r}>"
+
+    def _repr_html_(self) -> str:
+        return documents.notebook_frame(self.record, self.templates)
+
+
+@dataclass(frozen=True, repr=False)
+class Diff:
+    """What changed between two reports. Its attributes are those of the record's `comparison`."""
+
+    comparison: Comparison
+    new: Record
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Comparison.model_fields:
+            raise AttributeError(name)
+        return getattr(self.comparison, name)
+
+    def to_dict(self) -> dict[str, Any]:
+        return json_text.as_dict(self.comparison)
+
+    def to_json(self) -> str:
+        return json_text.as_text(self.comparison)
+
+    def to_markdown(self) -> str:
+        return documents.difference(self.new, self.comparison, "md")
+
+    def __repr__(self) -> str:
+        return documents.difference(self.new, self.comparison, "txt")
+
+    _repr_markdown_ = to_markdown
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """Open a saved report: its .json, or the .pdf that carries it."""
+    return Report(read_record(Path(path)))
+
+
+def diff(old: Report | str | os.PathLike[str], new: Report | str | os.PathLike[str]) -> Diff:
+    """Compare two reports, or the saved reports at two paths."""
+    from regdiag.review.comparison import baseline_name, compare, pairing_of
+
+    before, after = _record_of(old), _record_of(new)
+    weights = make_settings({"scorecard": after.settings.get("scorecard") or before.settings.get("scorecard")}).scorecard
+    return Diff(compare(before, after, pairing_of(before, after), baseline_name(before, after), weights), after)
+
+
+def _record_of(report: object) -> Record:
+    if isinstance(report, str | os.PathLike):
+        return read_record(Path(report))
+    if not isinstance(report, Report):
+        raise InputError(f"Cannot compare a {type(report).__name__}. Pass a report, or the path of a saved one.")
+    return report.record

@@ -1,0 +1,1 @@
+"""Files, frames and fitted models become one checked table of predictions."""

@@ -1,0 +1,90 @@
+"""One column read for one purpose: as a measure, as labels, or as whatever it turns out to be."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from regdiag.errors import InputError
+from regdiag.inputs import labels
+from regdiag.inputs.table import Table
+from regdiag.inputs.text import AmbiguousError, CellError, is_text, matches
+from regdiag.predictions import Category, Floats, Ints
+
+# Past these sizes, fourth powers leave the range of floating point.
+LARGEST, SMALLEST = 1e60, 1e-60
+FEW_NUMBERS = 12
+MOST_SEGMENT_LEVELS = 50
+NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|rownames|no|nr)$|^unnamed|^__index)|[a-z]I[Dd]$")
+
+
+def measure(table: Table, name: str) -> Floats:
+    """A column that must hold numbers."""
+    with table.explaining(name):
+        values = table.numbers(name)
+    if not in_range(values):
+        raise InputError(
+            f'Column "{name}" has values beyond {LARGEST:g}, or only values below {SMALLEST:g}, '
+            "which cannot be squared safely. Correct or rescale them."
+        )
+    return values
+
+
+def in_range(values: Floats) -> bool:
+    largest = float(np.max(np.abs(values), where=np.isfinite(values), initial=0))
+    return largest == 0 or SMALLEST <= largest <= LARGEST
+
+
+def numbers_if_any(table: Table, name: str) -> Floats | None:
+    """The column as numbers, with infinities as missing, or None if it holds labels."""
+    if table.kind(name) != "numbers":
+        return None
+    with table.explaining(name):
+        try:
+            values = table.numbers(name)
+        except AmbiguousError:
+            raise
+        except CellError:
+            return None
+    if is_text(raw := table.raw(name)) and is_whole(values) and matches(raw, r"^\s*0\d+\s*$").any():
+        return None
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def as_labels(table: Table, name: str, rows: Ints | slice = slice(None)) -> Category:
+    """Every distinct value as a level."""
+    values = numbers_if_any(table, name)
+    # Long codes lose digits as floating point, and 1.10 is not 1.1 when both are there.
+    if values is not None and not (np.abs(values) >= 2**53).any():
+        category = labels.from_numbers(values)
+        if is_whole(values) or len(category.labels) >= len(labels.from_text(table.text(name)).labels):
+            return labels.used(Category(category.codes[rows], category.labels))
+    if table.kind(name) == "dates" and not is_text(table.raw(name)):
+        category = labels.from_times(table.times(name))
+    else:
+        category = labels.from_text(table.text(name))
+    return labels.used(Category(category.codes[rows], category.labels))
+
+
+def as_segment(table: Table, name: str, rows: Ints | slice) -> tuple[Category, bool]:
+    """The column's levels, or bins if it has many numbers; and whether it was binned."""
+    values = numbers_if_any(table, name)
+    if values is not None and not NAMES_A_THING.search(name):
+        values = values[rows]
+        if more_distinct_than(values, MOST_SEGMENT_LEVELS if is_whole(values) else FEW_NUMBERS):
+            return labels.binned(values), True
+    return as_labels(table, name, rows), False
+
+
+def is_whole(values: Floats) -> bool:
+    return not any((part % 1 > 0).any() for part in (values[:100], values))
+
+
+def more_distinct_than(values: Floats, most: int) -> bool:
+    return any(len(np.unique(part[~np.isnan(part)])) > most for part in (values[:1000], values))
+
+
+def is_mostly_distinct(table: Table, name: str, rows: Ints | slice) -> bool:
+    text = table.text(name)
+    text = text if isinstance(rows, slice) else text.take(rows)
+    return bool(pc.count_distinct(text).as_py() > len(text) / 2)

@@ -1,0 +1,133 @@
+"""Which of the remaining columns are segments and features, and why the others are ignored."""
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from regdiag.inputs import labels
+from regdiag.inputs.columns import (
+    FEW_NUMBERS,
+    MOST_SEGMENT_LEVELS,
+    NAMES_A_THING,
+    as_labels,
+    as_segment,
+    in_range,
+    is_mostly_distinct,
+    is_whole,
+    more_distinct_than,
+    numbers_if_any,
+)
+from regdiag.inputs.table import Table
+from regdiag.predictions import Category, Floats, Ints
+from regdiag.settings import Settings
+
+# If chance alone would repeat this many values and none repeats, somebody made them distinct.
+EXPECTED_REPEATS = 15
+
+
+@dataclass
+class Columns:
+    segments: dict[str, Category] = field(default_factory=dict)
+    numbers: dict[str, Floats] = field(default_factory=dict)
+    categories: dict[str, Category] = field(default_factory=dict)
+    ignored: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    numbers: Floats | None = None
+    category: Category | None = None
+    ignored_as: str | None = None
+
+
+def segment_parts(table: Table, segment: str) -> list[str]:
+    """The columns of a segment: one, or those of a cross such as region:product."""
+    return [table.require(part, "--segment") for part in ([segment] if table.find(segment) else segment.split(":"))]
+
+
+def read_columns(table: Table, rows: Ints | slice, settings: Settings, taken: Collection[str], named: Collection[str]) -> Columns:
+    """`taken` are the columns with another role, and `named` those that the user asked for."""
+    keys = [*settings.entity, *filter(None, [settings.horizon])]
+    listed = settings.features is not None and settings.segments is not None
+    candidates = [name for name in table.names if name in named or not (listed or name in taken or name in settings.ignore)]
+    candidates = [name for name in candidates if name not in taken or name in (settings.features or ())]
+
+    def read(name: str) -> Reading:
+        if name in keys and (name in named or not settings.confidential or name == settings.horizon):
+            return Reading(category=as_labels(table, name, rows))
+        if name in keys:
+            return Reading(ignored_as="names a series, in a confidential report")
+        return _read(table, name, rows, is_named=name in named, confidential=settings.confidential)
+
+    with ThreadPoolExecutor(2) as pool:
+        readings = dict(zip(candidates, pool.map(read, candidates), strict=True))
+    columns = Columns(ignored={name: "left out with --ignore" for name in settings.ignore if name not in {*named, *taken}})
+    for name, reading in readings.items():
+        if reading.ignored_as:
+            columns.ignored[name] = reading.ignored_as
+        if settings.features is None or name in settings.features:
+            columns.numbers |= {} if reading.numbers is None else {name: reading.numbers}
+            columns.categories |= {} if reading.category is None else {name: reading.category}
+        if settings.segments is None and reading.category and 2 <= len(reading.category.labels) <= MOST_SEGMENT_LEVELS:
+            columns.segments[name] = reading.category
+    always = [*filter(None, [settings.horizon]), *(gate.each for gate in settings.gates if gate.each)]
+    for segment in [*(settings.segments or ()), *always]:
+        columns.segments[segment] = labels.crossed(
+            [
+                as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
+                for name in segment_parts(table, segment)
+            ]
+        )
+    if settings.confidential:
+        for group in (columns.segments, columns.categories):
+            group.update({name: labels.without_small_levels(category) for name, category in group.items()})
+    return columns
+
+
+def _segment(table: Table, name: str, rows: Ints | slice, reading: Reading | None) -> Category:
+    return reading.category if reading and reading.category else as_segment(table, name, rows)[0]
+
+
+def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool, confidential: bool) -> Reading:
+    kind = table.kind(name)
+    if kind == "other" and not is_named:
+        return Reading(ignored_as="neither numbers nor labels")
+    if kind == "dates" and not is_named:
+        return Reading(ignored_as="dates, but not the time column")
+    if confidential and not is_named and NAMES_A_THING.search(name):
+        return Reading(ignored_as="an identifier")
+    values = numbers_if_any(table, name)
+    if values is not None:
+        return _read_numbers(table, name, rows, values[rows], is_named=is_named)
+    if not is_named and is_mostly_distinct(table, name, rows):
+        stray_text = kind == "numbers"
+        return Reading(ignored_as="numbers with text among them" if stray_text else "an identifier or free text")
+    category = as_labels(table, name, rows)
+    if not is_named and len(category.labels) == 1:
+        return Reading(ignored_as="the same in every row")
+    return Reading(category=category)
+
+
+def _read_numbers(table: Table, name: str, rows: Ints | slice, values: Floats, *, is_named: bool) -> Reading:
+    if not in_range(values):
+        return Reading(ignored_as="numbers too large or too small to compute with")
+    if not is_named and not more_distinct_than(values, 0 if np.isnan(values).any() else 1):
+        return Reading(ignored_as="the same in every row")
+    if not is_whole(values):
+        return Reading(numbers=values)
+    if not is_named and _is_identifier(name, values):
+        return Reading(ignored_as="a row counter or identifier")
+    if NAMES_A_THING.search(name) and more_distinct_than(values, FEW_NUMBERS):
+        return Reading(category=as_labels(table, name, rows))
+    return Reading(numbers=values, category=None if more_distinct_than(values, FEW_NUMBERS) else labels.from_numbers(values))
+
+
+def _is_identifier(name: str, values: Floats) -> bool:
+    if NAMES_A_THING.search(name):
+        return more_distinct_than(values, len(values) // 2)
+    if len(values) < 3 or not all((np.diff(np.sort(part)) > 0).all() for part in (values[:1000], values)):
+        return False
+    counts_up = bool((np.diff(values) == 1).all())
+    return counts_up or len(values) / 2 / float(np.mean(np.diff(np.sort(values)))) > EXPECTED_REPEATS

@@ -1,0 +1,41 @@
+"""What a fitted model gives us: its predictions beside the actuals, and what it knows about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regdiag.dataset import Dataset, Design
+from regdiag.predictions import Floats
+
+IN_SAMPLE = "The residuals are in-sample: the model was fitted on these rows, so new rows will score worse."
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Every array has a row for each row of `features`, whether or not it can be scored."""
+
+    name: str
+    features: Any
+    arrays: Mapping[str, Any]
+    n_features: int | None = None
+    remarks: tuple[str, ...] = ()
+    expected_spread: Floats | None = None
+    design: Design | None = None
+
+    def attached_to(self, dataset: Dataset) -> Dataset:
+        """The dataset made from these rows, with the fit's own facts put in the same order."""
+        positions = dataset.rows.row_number - 1
+        rows, design = dataset.rows, self.design
+        if self.expected_spread is not None:
+            spread = self.expected_spread[positions]
+            typical = float(np.median(spread))
+            if np.isfinite(spread).all() and typical > 0:
+                rows = replace(rows, expected_spread=np.maximum(spread / typical, 1e-6))
+        # Leverage belongs to the whole fit, and would be wrong for a filtered part of it.
+        if design and len(positions) == np.isfinite(design.residual).sum():
+            design = replace(design, matrix=design.matrix[positions], residual=design.residual[positions])
+        else:
+            design = None
+        return replace(dataset, rows=rows, design=design, remarks=(*self.remarks, *dataset.remarks))

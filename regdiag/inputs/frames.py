@@ -1,0 +1,110 @@
+"""Tables and arrays from Python. The caller's data is only read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from regdiag.errors import InputError
+from regdiag.inputs.limits import LIMITS
+from regdiag.inputs.table import Table, column_from
+from regdiag.inputs.text import Column
+from regdiag.settings import Settings
+
+SOURCE = "the table"
+
+
+def read_frame(frame: Any, arrays: Mapping[str, Any], settings: Settings, source: str = SOURCE) -> Table:
+    """A table from a frame, with `arrays` as further columns. pandas objects are matched by their labels."""
+    if isinstance(frame, Mapping):
+        frame, arrays = None, {**{str(name): values for name, values in frame.items()}, **arrays}
+    arrays = {name: one_dimensional(name, values) for name, values in arrays.items()}
+    labelled = [part for part in (frame, *arrays.values()) if isinstance(part, pd.DataFrame | pd.Series)]
+    columns = [] if frame is None else _frame_columns(frame)
+    columns = [(name, column) for name, column in columns if name not in arrays]
+    if labelled:
+        index = labelled[0].index
+        _check_one_order(arrays, labelled)
+        arrays = {name: aligned(name, values, index) for name, values in arrays.items()}
+        taken = {*arrays, *dict(columns)}
+        columns += [(name, column) for name, column in _index_columns(index) if name not in taken]
+    columns += [(name, _column(values)) for name, values in arrays.items()]
+    lengths = {len(column): name for name, column in columns}
+    if len(lengths) > 1:
+        sizes = ", ".join(f'"{name}" has {length:,}' for length, name in lengths.items())
+        raise InputError(f"The columns differ in length: {sizes}. Pass one value for each row.")
+    length = next(iter(lengths), 0)
+    LIMITS.check_shape(source, length, len(columns))
+    return Table(source, tuple(name for name, _ in columns), length, lambda position: columns[position][1], settings)
+
+
+def one_dimensional(name: str, values: Any) -> Any:
+    if isinstance(values, pd.Series | pd.Index | pa.Array | pa.ChunkedArray):
+        return values
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if hasattr(values, "to_arrow") and len(values.shape) == 1:
+        return values.to_arrow()
+    # Lists stay Python objects, or one text among them would turn every number into text.
+    array = np.asanyarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim == 1 or (array.ndim == 2 and array.shape[1] == 1):
+        return array.ravel()
+    raise InputError(f'"{name}" has the shape {array.shape}, where one value for each row is needed. Pass one column.')
+
+
+def aligned(name: str, values: Any, index: "pd.Index[Any]") -> Any:
+    if not isinstance(values, pd.Series) or values.index.equals(index):
+        return values
+    if len(values) == len(index) and index.is_unique and values.index.is_unique and index.isin(values.index).all():
+        return values.reindex(index)
+    raise InputError(
+        f'The labels of "{name}" differ from those of the other columns, so the rows cannot be matched. '
+        "Give them one index, or pass .to_numpy() for each to match by position."
+    )
+
+
+def _check_one_order(arrays: Mapping[str, Any], labelled: list[Any]) -> None:
+    unlabelled = [name for name, values in arrays.items() if not isinstance(values, pd.Series)]
+    if unlabelled and not all(part.index.equals(labelled[0].index) for part in labelled):
+        raise InputError(
+            f'"{unlabelled[0]}" has no labels, and the labels of the other columns differ or come in different orders. '
+            "Give them all one index."
+        )
+
+
+def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
+    if isinstance(frame, pd.DataFrame):
+        LIMITS.check_shape(SOURCE, *frame.shape)
+        return [(str(name), _column(values)) for name, values in frame.items()]
+    if hasattr(frame, "__arrow_c_stream__") and len(getattr(frame, "shape", (0, 0))) == 2:
+        table = pa.table(frame)
+        return list(zip(table.column_names, table.columns, strict=True))
+    raise InputError(
+        f"Cannot read a table from a {type(frame).__name__}. "
+        "Pass a pandas, polars or Arrow table, a file's path, or actual= and predicted= arrays."
+    )
+
+
+def _index_columns(index: "pd.Index[Any]") -> list[tuple[str, Column]]:
+    """The levels of an index that have a name or hold dates."""
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    return [
+        ("time" if level.name is None else str(level.name), _column(level))
+        for level in levels
+        if level.name is not None or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
+    ]
+
+
+def _column(values: Any) -> Column:
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    dtype = values.dtype
+    if isinstance(dtype, pd.PeriodDtype):
+        values = pd.PeriodIndex(values).to_timestamp()
+    elif isinstance(dtype, pd.SparseDtype):
+        values = np.asarray(values)
+    elif isinstance(dtype, pd.IntervalDtype) or isinstance(getattr(dtype, "categories", None), pd.IntervalIndex):
+        values = pd.Series(values).astype("str")
+    return column_from(values)

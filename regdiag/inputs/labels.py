@@ -1,0 +1,90 @@
+"""Columns as categories: levels in natural order, numbers in bins, and crosses."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from regdiag import words
+from regdiag.inputs.dates import Times
+from regdiag.inputs.text import Column
+from regdiag.predictions import MISSING, SMALLEST_GROUP, Category, Floats, Ints, Timeline
+
+BINS = 5
+MERGED = "(small levels)"
+
+
+def from_text(text: Column) -> Category:
+    encoded = pc.fill_null(text, "").dictionary_encode().combine_chunks()
+    labels = [label or MISSING for label in encoded.dictionary.to_pylist()]
+    if {label.lower() for label in labels} <= {"true", "false", MISSING}:
+        labels = [label.capitalize() for label in labels]
+    return relabelled(np.asarray(encoded.indices), labels)
+
+
+def from_numbers(values: Floats) -> Category:
+    codes, distinct = pd.factorize(values + 0.0, sort=True)
+    labels = [repr(float(value)).removesuffix(".0") for value in distinct]
+    return _with_missing(codes, labels)
+
+
+def from_times(times: Times) -> Category:
+    codes, distinct = pd.factorize(times.values + (0 if times.utc_offset is None else times.utc_offset), sort=True)
+    timeline = Timeline("", distinct, is_calendar=True)
+    return _with_missing(codes, [timeline.label(position) for position in range(len(distinct))])
+
+
+def binned(values: Floats) -> Category:
+    """About five groups of equal size, with round edges."""
+    known = values[np.isfinite(values)]
+    quantiles = np.quantile(known, np.arange(1, BINS) / BINS)
+    scale = float(np.ptp(quantiles) or np.ptp(known))
+    edges = np.unique(np.round(quantiles, 1 - int(np.floor(np.log10(scale)))))
+    ends = [words.plain(edge, 15) for edge in edges]
+    labels = [f"up to {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]
+    return _with_missing(np.where(np.isfinite(values), np.searchsorted(edges, values), -1), labels)
+
+
+def crossed(categories: Sequence[Category]) -> Category:
+    return reduce(_cross, categories)
+
+
+def relabelled(codes: Ints, labels: Sequence[str]) -> Category:
+    """Levels in natural order, so that the file's order leaves no trace. Equal labels become one level."""
+    ordered = sorted(set(labels), key=lambda label: (label in (MISSING, MERGED), words.natural_order(label)))
+    position = {label: code for code, label in enumerate(ordered)}
+    return Category(np.array([position[label] for label in labels], np.int32)[codes], tuple(ordered))
+
+
+def used(category: Category) -> Category:
+    """Without the levels that have no rows."""
+    present = category.counts > 0
+    if present.all():
+        return category
+    labels = tuple(label for label, kept in zip(category.labels, present, strict=True) if kept)
+    return Category((np.cumsum(present, dtype=np.int32) - 1)[category.codes], labels)
+
+
+def without_small_levels(category: Category) -> Category:
+    """Small levels merged, and joined by the next smallest until the merged level is not small itself."""
+    small = category.counts < SMALLEST_GROUP
+    if small.any() and category.counts[small].sum() < SMALLEST_GROUP and not small.all():
+        small[np.argmin(np.where(small, np.inf, category.counts))] = True
+    labels = [MERGED if merge else label for label, merge in zip(category.labels, small, strict=True)]
+    return relabelled(category.codes, labels) if small.any() else category
+
+
+def _with_missing(codes: Ints, labels: list[str]) -> Category:
+    return used(Category(np.where(codes < 0, len(labels), codes).astype(np.int32), (*labels, MISSING)))
+
+
+def _cross(first: Category, second: Category) -> Category:
+    width = len(second.labels)
+    codes, pairs = pd.factorize(first.codes.astype(np.int64) * width + second.codes, sort=True)
+    labels = [f"{first.labels[pair // width]} / {second.labels[pair % width]}" for pair in pairs.tolist()]
+    if len(set(labels)) < len(labels):  # "a / b" with "c", beside "a" with "b / c".
+        labels = [f'"{first.labels[pair // width]}" / "{second.labels[pair % width]}"' for pair in pairs.tolist()]
+    return Category(codes.astype(np.int32), tuple(labels))

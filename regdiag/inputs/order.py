@@ -1,0 +1,132 @@
+"""Putting rows in time order, such that the file's order leaves no trace."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from regdiag import words
+from regdiag.errors import InputError
+from regdiag.inputs.columns import as_labels, is_mostly_distinct, is_whole, numbers_if_any
+from regdiag.inputs.dates import Times
+from regdiag.inputs.roles import free_columns, time_candidates
+from regdiag.inputs.table import Table
+from regdiag.inputs.text import CellError
+from regdiag.predictions import Ints, Predictions, Timeline
+from regdiag.settings import Settings
+
+# A clock change or a late correction repeats a few keys. More than this share means that a key is missing.
+STRAY_REPEATS = 0.01
+FIRST_AND_LAST_YEAR = (-62_135_000_000, 253_402_000_000)
+
+
+def read_time(table: Table, rows: Ints, settings: Settings) -> tuple[Timeline | None, list[str]]:
+    """The times of these rows, not yet sorted, or a remark on why there are none."""
+    candidates = list(filter(None, [settings.time])) if settings.time is not None else time_candidates(table, settings)
+    if len(candidates) != 1:
+        why = f"{words.listing(candidates)} could each be the time column" if candidates else "There is no time column"
+        return None, [f"{why}, so nothing is judged over time." + " Name one with --time." * bool(candidates)]
+    name, scored = candidates[0], table.take(rows)
+    time = _timeline(scored, name)
+    if not (missing := np.isnan(time.values)).any():
+        return time, []
+    fact = f'Column "{name}" has no time in {words.count(int(missing.sum()), "row")}'
+    if settings.time is None:
+        return None, [f"{fact}, so nothing is judged over time."]
+    place = table.place(name, int(rows[np.argmax(missing)]))
+    raise InputError(f'{fact} (first {place}). Fill them in, or score without time order with --time "".')
+
+
+def _timeline(table: Table, name: str) -> Timeline:
+    steps = None if table.settings.date_format else numbers_if_any(table, name)
+    times: Times | None = None
+    if steps is None:
+        with table.explaining(name):
+            times = table.times(name)
+            if (unreal := (times.values < FIRST_AND_LAST_YEAR[0]) | (times.values > FIRST_AND_LAST_YEAR[1])).any():
+                raise InputError(f'Column "{name}" has {unreal.sum():,} times outside the years 1 to 9999. Correct them.')
+    elif is_whole(steps) and ((steps > 18_000_000) & (steps < 22_000_000)).all():
+        with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
+            times = table.times(name)
+    if times is None:
+        assert steps is not None
+        return Timeline(name, steps, is_calendar=False)
+    return Timeline(name, times.values, is_calendar=True, utc_offset=times.utc_offset)
+
+
+def time_order(rows: Predictions) -> Ints | None:
+    """Positions by time and series, with ties settled by the values. None if the rows are in that order."""
+    assert rows.time is not None
+    times = rows.time.values
+    if (np.diff(times) > 0).all():
+        return None
+    series = [] if rows.series is None else [rows.series.codes]
+    order = np.lexsort([*series, times])
+    if not _tied([times, *series], order).any():
+        return order
+    ids = [] if rows.ids is None else [np.asarray(pc.rank(rows.ids, tiebreaker="dense"))]
+    weight = [] if rows.weight is None else [rows.weight]
+    keys = [times, *series, *ids, rows.actual, *weight, rows.predicted]
+    return _sorted_by(keys, order, len(series) + 1)
+
+
+def settled(rows: Predictions) -> Predictions:
+    """Rows alike in time, series, actual and prediction, put in the order of their features."""
+    assert rows.time is not None
+    keys = [rows.time.values, rows.actual, rows.predicted, *([] if rows.series is None else [rows.series.codes])]
+    tied = _tied(keys, slice(None))
+    if rows.ids is not None or not tied.any():
+        return rows
+    categories = {**rows.categories, **rows.segments}
+    features = {**rows.numbers, **{f"{name} level": category.codes for name, category in categories.items()}}
+    if not features:
+        return rows
+    content = pd.util.hash_pandas_object(pd.DataFrame(dict(sorted(features.items())), copy=False), index=False)
+    return rows.take(np.lexsort([content.to_numpy(), np.cumsum(np.append(False, ~tied))]))
+
+
+def _sorted_by(keys: list[np.ndarray], order: Ints, settled_keys: int) -> Ints:
+    """Finish a sort by the later keys. Only tied rows are sorted again, and after the actual those are few."""
+    for count in range(settled_keys, len(keys)):
+        tied = _tied(keys[:count], order)
+        within = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
+        group = np.cumsum(np.append(False, ~tied))[within]
+        order[within] = order[within][np.lexsort([keys[count][order[within]], group])]
+    return order
+
+
+def _tied(keys: list[np.ndarray], order: Ints | slice) -> np.ndarray:
+    return np.asarray(np.logical_and.reduce([np.diff(key[order]) == 0 for key in keys]))
+
+
+def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Settings) -> list[str]:
+    """Refuse series with two rows at one time if a column tells them apart. Otherwise remark on them."""
+    if rows.time is None or rows.series is None:
+        return []
+    tied = _tied([rows.time.values, rows.series.codes], slice(None))
+    if not tied.any():
+        return []
+    keys = words.listing([rows.time.name, *settings.entity, *filter(None, [settings.horizon])])
+    fact = f"{words.count(int(tied.sum()), 'row')} repeat the {keys} of another"
+    if tied.mean() > STRAY_REPEATS:
+        key = np.cumsum(np.append(False, ~tied))
+        if apart := [name for name in free_columns(table, settings) if _tells_apart(table, name, positions, key)]:
+            first = replace(rows, ids=None).name(int(np.argmax(tied)))
+            names = words.listing(f'"{name}"' for name in apart)
+            raise InputError(
+                f"{fact} (first {first}). They differ in {names}. "
+                "Name that with --horizon if it counts the steps ahead, add it with --entity, or keep one value with --where."
+            )
+    return [f"{fact}. All are scored; check for a join that doubled them."]
+
+
+def _tells_apart(table: Table, name: str, positions: Ints, key: Ints) -> bool:
+    if table.kind(name) == "other" or is_mostly_distinct(table, name, positions):
+        return False
+    values = numbers_if_any(table, name)
+    if values is not None and not is_whole(values):
+        return False
+    category = as_labels(table, name, positions)
+    return bool(pd.Index(key * len(category.labels) + category.codes).is_unique)

@@ -1,0 +1,158 @@
+"""From a table and the settings to the rows that are scored, with an account of everything left out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from regdiag import words
+from regdiag.dataset import Dataset
+from regdiag.errors import InputError
+from regdiag.inputs import labels
+from regdiag.inputs.columns import as_labels, measure, numbers_if_any
+from regdiag.inputs.features import read_columns
+from regdiag.inputs.order import read_time, repeated_keys, settled, time_order
+from regdiag.inputs.roles import named_columns, resolve_columns, role_columns, usual_column
+from regdiag.inputs.selection import filtered, find_split, split_parts, stage
+from regdiag.inputs.table import Table
+from regdiag.inputs.totals import footer_rows
+from regdiag.predictions import MISSING, SMALLEST_GROUP, Floats, Ints, Mask, Predictions, Training
+from regdiag.settings import Settings
+
+
+def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dataset:
+    settings = resolve_columns(table, settings)
+    assert settings.actual and settings.predicted
+    if not table.length:
+        raise InputError(f"{table.source} has a header but no rows. Check the export.")
+    aside = footer_rows(table, settings.actual, settings.predicted)
+    table = table.take(np.flatnonzero(~np.logical_or.reduce(list(aside.values()))))
+    everything = _measures(table, settings)
+
+    wanted = filtered(table, settings)
+    aside["outside --where"] = ~wanted
+    if everything.weight is not None:
+        aside["zero weight"] = wanted & (everything.weight == 0)
+        wanted = wanted & ~aside["zero weight"]
+    settings = settings.but(split=find_split(table, settings) if settings.split is None else settings.split or None)
+    parts = _parts(table, settings, wanted)
+    remarks = []
+    if parts:
+        *others, scored = parts
+        aside |= {f"{settings.split} = {label}": parts[label] for label in others}
+        wanted = parts[scored]
+        remarks.append(
+            f"Only the rows with {settings.split} = {scored} are scored."
+            + " They are training rows, so the errors are in-sample." * (stage(scored) == 0)
+        )
+
+    has_actual, has_prediction = np.isfinite(everything.actual), np.isfinite(everything.predicted)
+    usable = has_actual & has_prediction
+    missing_actuals, missing_predictions = int((wanted & ~has_actual).sum()), int((wanted & has_actual & ~usable).sum())
+    positions = np.flatnonzero(wanted & usable)
+    _check_enough(table, settings, len(positions), missing_actuals, missing_predictions)
+
+    rows, positions, time_remarks = _ordered(table, everything, positions, settings)
+    settings = settings.but(time=rows.time.name if rows.time else None)
+    remarks += time_remarks + repeated_keys(table, positions, rows, settings)
+    named = named_columns(table, settings)
+    in_file_order = len(positions) == table.length and bool((np.diff(positions) > 0).all())
+    columns = read_columns(table, slice(None) if in_file_order else positions, settings, role_columns(table, settings), named)
+    rows = replace(rows, segments=columns.segments, numbers=columns.numbers, categories=columns.categories)
+    if train is None and len(parts) > 1:
+        train = next((table.take(np.flatnonzero(part)) for label, part in parts.items() if stage(label) == 0), None)
+    return Dataset(
+        rows=replace(settled(rows) if rows.time else rows, training=train and _training(train, rows, settings)),
+        settings=settings,
+        named=named,
+        ignored=columns.ignored,
+        missing_actuals=missing_actuals,
+        missing_predictions=missing_predictions,
+        set_aside={reason: int(marked.sum()) for reason, marked in aside.items() if marked.any()},
+        remarks=tuple(remarks),
+        splits={label: everything.take(part & usable) for label, part in parts.items() if (part & usable).any()},
+    )
+
+
+def _measures(table: Table, settings: Settings) -> Predictions:
+    """Every row's numbers, gaps and all."""
+
+    def optional(name: str | None) -> Floats | None:
+        return measure(table, name) if name else None
+
+    assert settings.actual and settings.predicted
+    rows = Predictions(
+        actual=measure(table, settings.actual),
+        predicted=measure(table, settings.predicted),
+        row_number=np.arange(1, table.length + 1, dtype=np.int32),
+        weight=optional(settings.weight),
+        lower=optional(settings.lower),
+        upper=optional(settings.upper),
+        unit=settings.unit,
+        confidential=settings.confidential,
+    )
+    if rows.weight is not None:
+        scorable = np.isfinite(rows.actual) & np.isfinite(rows.predicted)
+        unusable = scorable & ~(np.isfinite(rows.weight) & (rows.weight >= 0))
+        _refuse(table, settings.weight, unusable, "must be a weight of 0 or more")
+    if rows.lower is not None and rows.upper is not None:
+        _refuse(table, settings.lower, rows.lower > rows.upper, f'must not lie above "{settings.upper}"')
+    return rows
+
+
+def _refuse(table: Table, name: str | None, faulty: Mask, rule: str) -> None:
+    if name and faulty.any():
+        place = table.place(name, int(np.argmax(faulty)))
+        raise InputError(f'Column "{name}" {rule}, but is not in {words.count(int(faulty.sum()), "row")} ({place}). Correct them.')
+
+
+def _parts(table: Table, settings: Settings, wanted: Mask) -> dict[str, Mask]:
+    parts = split_parts(table, settings.split) if settings.split else {}
+    return {label: part & wanted for label, part in parts.items() if (part & wanted).any()}
+
+
+def _check_enough(table: Table, settings: Settings, rows: int, missing_actuals: int, missing_predictions: int) -> None:
+    if not rows:
+        raise InputError(
+            f'{table.source} has no usable rows: {missing_actuals:,} lack an actual in "{settings.actual}" and '
+            f'{missing_predictions:,} lack a prediction in "{settings.predicted}". '
+            "Check --actual, --predicted and any filters."
+        )
+    if settings.confidential and rows < SMALLEST_GROUP:
+        raise InputError(f"A confidential report needs {SMALLEST_GROUP} rows or more, and {table.source} has {rows}.")
+
+
+def _ordered(table: Table, everything: Predictions, positions: Ints, settings: Settings) -> tuple[Predictions, Ints, list[str]]:
+    """The scored rows with their keys, in time order; where each stands in the table; and remarks."""
+    time, remarks = read_time(table, positions, settings)
+    entity = [labels.crossed([as_labels(table, name, positions) for name in settings.entity])] if settings.entity else []
+    keys = entity + ([as_labels(table, settings.horizon, positions)] if settings.horizon else [])
+    rows = replace(
+        everything if len(positions) == table.length else everything.take(positions),
+        time=time,
+        series=labels.crossed(keys) if keys else None,
+        entity=entity[0] if entity else None,
+        ids=pc.fill_null(table.text(settings.id).take(positions), MISSING).combine_chunks() if settings.id else None,
+    )
+    if settings.horizon:
+        steps, scored = measure(table, settings.horizon), np.isin(np.arange(table.length), positions)
+        _refuse(table, settings.horizon, scored & ~((steps >= 0) & (steps < 1e9) & (steps == np.floor(steps))), "must count whole steps ahead")
+        rows = replace(rows, horizon=np.maximum(steps[positions], 1).astype(np.int32))
+    order = time_order(rows) if time else None
+    return (rows, positions, remarks) if order is None else (rows.take(order), positions[order], remarks)
+
+
+def _training(table: Table, rows: Predictions, settings: Settings) -> Training:
+    assert settings.actual
+    name = table.find(settings.actual) or usual_column(table, "actual", Settings())
+    totals = footer_rows(table, name, name)
+    table = table.take(np.flatnonzero(~np.logical_or.reduce(list(totals.values()))))
+    actual = measure(table, name)
+    known = np.flatnonzero(np.isfinite(actual))
+    if not len(known):
+        raise InputError(f'The training rows of {table.source} have no actuals in "{name}". Check --train.')
+    numbers = {name: numbers_if_any(table, found) for name in rows.numbers if (found := table.find(name))}
+    categories = {name: as_labels(table, found, known) for name in rows.categories if (found := table.find(name))}
+    return Training(
+        actual[known], {name: values[known] for name, values in numbers.items() if values is not None}, categories
+    )

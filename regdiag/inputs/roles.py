@@ -1,0 +1,93 @@
+"""Finding the columns: the ones that the user named, and the ones that have a usual name or content."""
+
+import numpy as np
+
+from regdiag import words
+from regdiag.errors import InputError, did_you_mean
+from regdiag.inputs.columns import is_whole, numbers_if_any
+from regdiag.inputs.features import segment_parts
+from regdiag.inputs.names import USUAL
+from regdiag.inputs.table import Table, simplified
+from regdiag.settings import Settings, flag
+
+SINGLE_ROLES = ("actual", "predicted", "time", "horizon", "split", "id", "weight", "lower", "upper")
+# A numbered month, week or day comes round again, so it orders rows only if it never repeats.
+CYCLE_LENGTHS = {"month": 12, "week": 53, "day": 31}
+
+
+def resolve_columns(table: Table, settings: Settings) -> Settings:
+    """The settings with every column spelled as in the table, and the actual and the prediction found."""
+    found = {role: table.require(typed, flag(role)) for role in SINGLE_ROLES if (typed := getattr(settings, role))}
+    lists = {
+        role: tuple(dict.fromkeys(table.require(name, flag(role)) for name in typed))
+        for role in ("entity", "features", "ignore")
+        if (typed := getattr(settings, role))
+    }
+
+    def spelled(segment: str) -> str:
+        return ":".join(segment_parts(table, segment))
+
+    settings = settings.but(
+        **found,
+        **lists,
+        segments=settings.segments and tuple(dict.fromkeys(map(spelled, settings.segments))),
+        where={table.require(name, "--where"): wanted for name, wanted in settings.where.items()},
+        gates=tuple(gate.model_copy(update={"each": gate.each and spelled(gate.each)}) for gate in settings.gates),
+    )
+    for role in ("actual", "predicted"):
+        settings = settings.but(**{role: getattr(settings, role) or usual_column(table, role, settings)})
+    if settings.actual == settings.predicted:
+        raise InputError(f'"{settings.actual}" is named as both the actual and the prediction. Change --predicted.')
+    return settings
+
+
+def role_columns(table: Table, settings: Settings) -> set[str]:
+    """The columns that have a job of their own, and so are not features."""
+    roles = {getattr(settings, role) for role in SINGLE_ROLES if role != "horizon"}
+    return {name for name in (*roles, settings.baseline and table.find(settings.baseline)) if name}
+
+
+def named_columns(table: Table, settings: Settings) -> frozenset[str]:
+    segments = [*(settings.segments or ()), *(gate.each for gate in settings.gates if gate.each)]
+    return frozenset([*(settings.features or ()), *(name for segment in segments for name in segment_parts(table, segment))])
+
+
+def free_columns(table: Table, settings: Settings) -> list[str]:
+    taken = {*role_columns(table, settings), *settings.entity, *settings.ignore, settings.horizon}
+    return [name for name in table.names if name not in taken]
+
+
+def usual_column(table: Table, role: str, settings: Settings) -> str:
+    free = free_columns(table, settings)
+    found = [name for name in free if simplified(name) in USUAL[role]]
+    what, example = {"actual": ("actual", "y_true"), "predicted": ("prediction", "y_pred")}[role]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        listed = words.listing(f'"{name}"' for name in found)
+        raise InputError(f"In {table.source}, {listed} could each be the {what}. Say which with {flag(role)}.")
+    hint = did_you_mean(example, free) or (f" Its columns are {table.listed()}." if table.names else "")
+    if len(table.names) == 1:
+        hint += " If that should be several, check --sep and --encoding."
+    raise InputError(f'{table.source} has no column for the {what}, such as "{example}".{hint} Name it with {flag(role)}.')
+
+
+def time_candidates(table: Table, settings: Settings) -> list[str]:
+    """The only column of dates, else those with a usual name. One candidate is the time column."""
+    free = free_columns(table, settings)
+    dates = [name for name in free if table.kind(name) == "dates"]
+    if len(dates) == 1:
+        return dates
+    usual = [name for name in dates or free if simplified(name) in USUAL["time"]]
+    return (usual or dates) if dates else [name for name in usual if _holds_steps(table, name)]
+
+
+def _holds_steps(table: Table, name: str) -> bool:
+    values = numbers_if_any(table, name)
+    if values is None or not len(known := np.unique(values[~np.isnan(values)])) > 1:
+        return False
+    repeats = len(known) < len(values)
+    if repeats and known[-1] <= CYCLE_LENGTHS.get(simplified(name), -np.inf):
+        return False
+    # A "time" in fractions is more often a duration than a clock, unless it is evenly spaced.
+    return is_whole(values) or bool(np.allclose(np.diff(known), known[1] - known[0], rtol=0.05, atol=0))

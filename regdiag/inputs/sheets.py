@@ -1,0 +1,150 @@
+"""Tables that people lay out themselves: delimited text and workbooks, with titles, gaps and ragged rows."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterator
+from datetime import date, datetime
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from regdiag import words
+from regdiag.errors import InputError
+from regdiag.inputs.limits import MEGABYTE, Limits
+from regdiag.inputs.names import header_score
+from regdiag.inputs.table import Table
+from regdiag.inputs.text import Column, mask
+from regdiag.settings import Settings
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50
+
+
+def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -> Table:
+    start = io.StringIO(text[:MEGABYTE], newline="").readlines()[:HEADER_WITHIN]
+    try:
+        heads = {sep: list(_rows(start, sep, strict=False)) for sep in settings.sep or SEPARATORS}
+        sep = max(heads, key=lambda sep: max((header_score(cells, settings) for _, cells in heads[sep]), default=(0, 0)))
+        header_line, header = heads[sep][_header_position(source, [cells for _, cells in heads[sep]], settings)]
+        body = pa.py_buffer(text.encode())[len("".join(start[:header_line]).encode()) :]
+        limits.check_shape(source, text.count("\n") - header_line, len(header))
+        columns = _regular_columns(body, sep, len(header), quoted='"' in text)
+        if columns is None:
+            columns = _ragged_columns(source, text, sep, header_line, len(header))
+    except csv.Error as error:
+        raise InputError(f"{source} is not a well-formed table: {error}. Check its quotes, or name --sep.") from None
+    return _laid_out(source, header, columns, header_line + 1, settings, trust_dots=sep != ";")
+
+
+def read_workbook(source: str, data: bytes, settings: Settings, limits: Limits) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_size(source, sum(member.file_size for member in archive.infolist()), len(data))
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = book.get_sheet_by_name(_sheet_name(source, book, settings))
+    except CalamineError as error:
+        raise ValueError(error) from None
+    limits.check_shape(source, sheet.height, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    position = _header_position(source, [list(map(_cell_text, row)) for row in rows[:HEADER_WITHIN]], settings)
+    columns = [_sheet_column(cells) for cells in zip(*rows[position + 1 :], strict=True)]
+    return _laid_out(source, list(map(_cell_text, rows[position])), columns, position + 2, settings)
+
+
+def _sheet_name(source: str, book: Any, settings: Settings) -> str:
+    names: list[str] = book.sheet_names
+    if settings.sheet in names:
+        return settings.sheet
+    if settings.sheet is None and len(names) > 1:
+        tops = {name: book.get_sheet_by_name(name).to_python(nrows=HEADER_WITHIN) for name in names}
+        names = [
+            name for name, top in tops.items() if any(header_score(list(map(str, row)), settings)[0] == 2 for row in top)
+        ] or names
+    if settings.sheet is None and len(names) == 1:
+        return names[0]
+    listed = words.listing(f'"{name}"' for name in names)
+    raise InputError(f"Say with --sheet which sheet of {source} holds the predictions. It has {listed}.")
+
+
+def _sheet_column(cells: tuple[Any, ...]) -> Column:
+    """Typed cells stay typed, so that no decimal mark or date order has to be worked out."""
+    kinds = {type(cell) for cell in cells if cell != ""}
+    if kinds and kinds <= {int, float}:
+        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
+    return pa.array([_cell_text(cell, padded=True) for cell in cells], pa.string())
+
+
+def _cell_text(cell: Any, *, padded: bool = False) -> str:
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        # A fourth decimal keeps a typed 1.234 from looking like a thousand and more.
+        return text + "0" if padded and text[-4:-3] == "." and "e" not in text else text
+    return cell.isoformat() if isinstance(cell, date | datetime) else str(cell)
+
+
+def _rows(lines: Any, sep: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=sep != " ", strict=strict)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _header_position(source: str, rows: list[list[str]], settings: Settings) -> int:
+    filled = [position for position, cells in enumerate(rows) if any(cell.strip() for cell in cells)]
+    if not filled:
+        raise InputError(f"{source} is empty. It needs a header, and rows with an actual and a prediction.")
+    return max(filled, key=lambda position: header_score(rows[position], settings))
+
+
+def _regular_columns(body: pa.Buffer, sep: str, width: int, *, quoted: bool) -> list[Column] | None:
+    """The quick way, for files whose rows are all as wide as the header."""
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            body,
+            pyarrow.csv.ReadOptions(column_names=names, block_size=8 * MEGABYTE),
+            pyarrow.csv.ParseOptions(delimiter=sep, newlines_in_values=quoted, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a quote that never closes swallow the rest of the file, and keeps the quotes after a space.
+    unclosed = quoted and "\n" in str(table.column(width - 1)[-1].as_py() if len(table) else "")
+    spaced = quoted and any(pc.any(pc.starts_with(column, ' "')).as_py() for column in table.columns)
+    return None if unclosed or spaced else list(table.columns)
+
+
+def _ragged_columns(source: str, text: str, sep: str, header_line: int, width: int) -> list[Column]:
+    rows = []
+    for line, cells in _rows(islice(io.StringIO(text, newline=""), header_line, None), sep, strict=True):
+        if any(cell.strip() for cell in cells[width:]):
+            raise InputError(
+                f"Line {header_line + line} of {source} has {len(cells)} cells, but the header has {width}. "
+                f"Put quotes around values that hold {sep!r}, or name the separator with --sep."
+            )
+        rows.append(cells[:width])
+    return [pa.array(cells[1:], pa.string()) for cells in zip_longest([""] * width, *rows, fillvalue="")]
+
+
+def _laid_out(
+    source: str, header: list[str], columns: list[Column], first_line: int, settings: Settings, *, trust_dots: bool = True
+) -> Table:
+    """The table without its blank rows, and without columns that have neither a name nor a value."""
+    length = len(columns[0]) if columns else 0
+    columns = columns or [pa.array([], pa.string())] * len(header)
+    kept = [position for position, name in enumerate(header) if name.strip() or not _blank(columns[position]).all()]
+    blank = np.flatnonzero(_blank(columns[0]))
+    for column in columns[1:]:
+        blank = blank[_blank(column.take(blank))] if len(blank) else blank
+    names, lines = tuple(header[position] for position in kept), np.arange(length) + first_line
+    table = Table(source, names, length, lambda position: columns[kept[position]], settings, lines, trust_dots)
+    return table.take(np.delete(np.arange(length), blank))
+
+
+def _blank(column: Column) -> Any:
+    return mask(column.is_null() if column.type == pa.float64() else pc.equal(pc.utf8_trim_whitespace(column), ""))

@@ -1,0 +1,173 @@
+"""A table from any source: named Arrow columns, each read and given its type only when it is asked for."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from regdiag import words
+from regdiag.errors import InputError, did_you_mean
+from regdiag.inputs.dates import Times, looks_like_dates, parse_times, typed_times
+from regdiag.inputs.numbers import decimal_mark_in, looks_numeric, parse_numbers
+from regdiag.inputs.text import SAMPLE, CellError, Column, floats, is_text, matches, sample
+from regdiag.predictions import Floats, Ints
+from regdiag.settings import Settings
+
+Kind = Literal["numbers", "dates", "text", "other"]
+
+
+def simplified(name: str) -> str:
+    """A header without the case, spaces and punctuation that vary from one export to the next."""
+    return re.sub(r"[\s_.-]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    names: tuple[str, ...]
+    length: int
+    load: Callable[[int], Column]
+    settings: Settings
+    # Where each row stands in a text file or sheet. None for typed sources, which have no lines.
+    lines: Ints | None = None
+    # In a file with semicolons, 1.234 may well be a thousand and more.
+    trust_dots: bool = True
+    # The start of a column, for sources that can give it without reading the rest.
+    peek: Callable[[int], Column] | None = None
+    _kinds: dict[str, Kind] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        names = tuple(name.strip() or f"column {position + 1}" for position, name in enumerate(self.names))
+        object.__setattr__(self, "names", names)
+        ignored = set(map(simplified, self.settings.ignore))
+        for name, times in Counter(names).items():
+            if times > 1 and simplified(name) not in ignored:
+                raise InputError(
+                    f'{self.source} has {times} columns named "{name}". Rename them, or leave them out with --ignore.'
+                )
+
+    def find(self, typed: str) -> str | None:
+        if typed.strip() in self.names:
+            return typed.strip()
+        alike = [name for name in self.names if simplified(name) == simplified(typed)]
+        return alike[0] if len(alike) == 1 else None
+
+    def require(self, typed: str, flag: str) -> str:
+        if name := self.find(typed):
+            return name
+        hint = did_you_mean(typed, self.names) or f" Its columns are {self.listed()}."
+        raise InputError(f'{self.source} has no column "{typed}".{hint} Name it with {flag}.')
+
+    def listed(self) -> str:
+        return words.listing((f'"{words.shorten(name, 40)}"' for name in self.names), most=12)
+
+    def raw(self, name: str) -> Column:
+        return _plain_type(self.load(self.names.index(name)))
+
+    def head(self, name: str) -> Column:
+        """The column, or just its start where that saves reading the rest."""
+        return _plain_type((self.peek or self.load)(self.names.index(name)))
+
+    def take(self, rows: Ints) -> Table:
+        if len(rows) == self.length:
+            return self
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, length=len(rows), load=lambda column: self.load(column).take(rows), lines=lines)
+
+    def kind(self, name: str) -> Kind:
+        if name not in self._kinds:
+            column = self.head(name)
+            self._kinds[name] = self._kind_of(self.raw(name) if self.peek and column.null_count else column)
+        return self._kinds[name]
+
+    def _kind_of(self, column: Column) -> Kind:
+        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+            return "dates"
+        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+            return "numbers"
+        if not is_text(column):
+            return "other"
+        if looks_numeric(column):
+            # 007 is a code, and would lose its name as a number.
+            return "text" if matches(sample(column), r"^0\d+$").any() else "numbers"
+        return "dates" if looks_like_dates(column, self.settings.date_format) else "text"
+
+    def numbers(self, name: str) -> Floats:
+        """The column as numbers, or a CellError."""
+        column = self.raw(name)
+        if is_text(column):
+            given = self.settings.decimal
+            return parse_numbers(column, given=given, usual=self._decimal_mark, trust_dots=self.trust_dots)
+        if self.kind(name) != "numbers":
+            raise CellError("does not hold numbers", 0, "Name another column.")
+        return floats(column)
+
+    def times(self, name: str) -> Times:
+        """The column as dates and times, or a CellError."""
+        column = self.raw(name)
+        if self.kind(name) == "dates" and not is_text(column):
+            return typed_times(column)
+        return parse_times(self.text(name).combine_chunks(), self.settings.date_format)
+
+    def text(self, name: str) -> Column:
+        if self.kind(name) == "other":
+            raise InputError(f'Column "{name}" holds {self.raw(name).type} values, which cannot be used. Name another.')
+        return pc.utf8_trim_whitespace(pc.cast(self.raw(name), pa.large_string()))
+
+    def place(self, name: str, position: int) -> str:
+        """A cell's text and where to find it."""
+        cell = words.shorten(str(self.raw(name)[position].as_py()), 40)
+        return f'"{cell}", ' + (f"row {position + 1}" if self.lines is None else f"line {self.lines[position]}")
+
+    @contextmanager
+    def explaining(self, name: str) -> Iterator[None]:
+        """Turn a fault in one of this column's cells into a message for the user."""
+        try:
+            yield
+        except CellError as error:
+            where = self.place(name, error.position)
+            raise InputError(f'Column "{name}" of {self.source} {error.problem} ({where}). {error.way_out}') from None
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        if self.lines is None:
+            return None
+        return decimal_mark_in(self.raw(name)[:SAMPLE] for name in self.names)
+
+
+def from_arrow(source: str, table: pa.Table, settings: Settings) -> Table:
+    return Table(source, tuple(table.column_names), table.num_rows, table.column, settings)
+
+
+def column_from(values: Sequence[object] | np.ndarray) -> Column:
+    """An Arrow column from Python values. Mixed types become text, which is then read like a file's."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        missing = np.asarray([value is None or str(value) in ("nan", "<NA>", "NaT") for value in values])
+        return pa.array([str(value).encode(errors="replace") for value in values], pa.string(), mask=missing)
+
+
+def _plain_type(column: Column) -> Column:
+    """The same values as chunks of plain numbers, times or text."""
+    column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        values = pa.large_string() if pa.types.is_string_view(kind.value_type) else kind.value_type
+        return _plain_type(pc.cast(pc.cast(column, pa.dictionary(pa.int32(), values)), values))
+    if pa.types.is_boolean(kind):
+        return pc.if_else(column, "True", "False")
+    if pa.types.is_decimal(kind) or pa.types.is_float16(kind):
+        return pc.cast(column, pa.float64())
+    if pa.types.is_null(kind) or pa.types.is_string_view(kind):
+        return pc.cast(column, pa.large_string())
+    return column

@@ -1,0 +1,76 @@
+"""Totals and notes under a table, which are not data."""
+
+import numpy as np
+
+from regdiag.inputs.table import Table
+from regdiag.inputs.text import CellError, is_text, matches
+from regdiag.predictions import Floats, Mask
+
+TOTAL = r"(?i)^\s*(?:(?:.* )?(?:sub-? ?)?totals?(?: .*)?|sum|summe|gesamt|average|mean|all|overall|合计|总计):?\s*$"
+FOOT = 6
+# Totals are often rounded, or summed before the rows were.
+ROUNDING = 0.002
+
+
+def footer_rows(table: Table, actual: str, predicted: str) -> dict[str, Mask]:
+    """Rows that are totals or notes, by what they are."""
+    notes = _notes(table)
+    body = table.take(np.flatnonzero(~notes))
+    totals = np.zeros(table.length, bool)
+    totals[~notes] = _labelled_totals(body, actual)
+    if not totals.any():
+        totals[~notes] = _unlabelled_total(body, actual, predicted)
+    return {"totals": totals, "notes under the table": notes}
+
+
+def _notes(table: Table) -> Mask:
+    """The last lines, if they hold a sentence in their first cell and nothing else."""
+    notes = np.zeros(table.length, bool)
+    if table.lines is None or not is_text(table.raw(table.names[0])):
+        return notes
+    for row in range(table.length - 1, max(table.length - FOOT, 0), -1):
+        first, *rest = (str(table.raw(name)[row].as_py() or "").strip() for name in table.names)
+        if any(rest) or not (first.startswith(("#", "*")) or (" " in first and any(map(str.isalpha, first)))):
+            break
+        notes[row] = True
+    return notes
+
+
+def _labelled_totals(table: Table, actual: str) -> Mask:
+    """Rows called a total that do sum up the rest, or whose label stands among numbers or dates."""
+    for name in table.names if table.peek is None else ():
+        text = table.raw(name)
+        if not is_text(text) or not any(matches(end, TOTAL).any() for end in (text[-FOOT:], text[:1])):
+            continue
+        marked = matches(text, TOTAL)
+        rest = table.take(np.flatnonzero(~marked))
+        if not rest.length:
+            continue
+        if rest.kind(name) in ("numbers", "dates") and marked.sum() <= FOOT:
+            return marked
+        totals, values = _numbers(table.take(np.flatnonzero(marked)), actual), _numbers(rest, actual)
+        summed = [np.nansum(values), np.nansum(values) / max(np.isfinite(values).sum(), 1)]
+        # Subtotals and a grand total together count every row twice.
+        is_summary = np.isclose(totals[:, None], summed, rtol=ROUNDING, atol=0).any(axis=1) | np.isnan(totals)
+        if is_summary.all() or np.isclose(np.nansum(totals), [summed[0], 2 * summed[0]], rtol=ROUNDING, atol=0).any():
+            return marked
+    return np.zeros(table.length, bool)
+
+
+def _unlabelled_total(table: Table, actual: str, predicted: str) -> Mask:
+    """The last row, if its actual and its prediction are both the sums of those above."""
+    last = np.arange(table.length) == table.length - 1
+    for name in (actual, predicted):
+        values = _numbers(table, name)
+        above, total = values[:-1], float(np.nansum(values[:-1]))
+        if np.count_nonzero(above) < 4 or not total or not np.isclose(values[-1], total, rtol=ROUNDING / 20, atol=0):
+            return np.zeros(table.length, bool)
+    return last
+
+
+def _numbers(table: Table, name: str) -> Floats:
+    try:
+        values = table.numbers(name)
+    except CellError:  # Reported when the column is read for scoring.
+        return np.full(table.length, np.nan)
+    return np.where(np.abs(values) < 1e100, values, np.nan)

@@ -1,0 +1,1 @@
+"""Documents drawn from a record alone, and saving them."""

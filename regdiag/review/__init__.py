@@ -1,0 +1,1 @@
+"""Judging a release: against its baseline, its gates and its history."""

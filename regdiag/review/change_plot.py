@@ -1,0 +1,33 @@
+"""The figure of a comparison: each error metric's change, with its interval."""
+
+from regdiag.analysis import charts
+from regdiag.catalog import kind_of
+from regdiag.record import Comparison, Mark, Plot
+from regdiag.review.comparison import NOTICEABLE_BIAS
+
+SHOWN = ("rmse", "mae", "abs_error_p50", "abs_error_p90", "abs_error_p95", "abs_bias")
+
+
+def change_plot(comparison: Comparison) -> Plot | None:
+    changes, floor = {}, NOTICEABLE_BIAS * (comparison.metrics["rmse"].old or 0)
+    for key in SHOWN:
+        change = comparison.metrics.get(key)
+        # A percentage of a bias that was about zero would dwarf the rest.
+        if change and change.old and change.new is not None and (key != "abs_bias" or change.old > floor):
+            moved = change.new - change.old
+            ends = (moved if end is None else end for end in (change.low, change.high))
+            changes[key] = (change.verdict, *(float(f"{100 * value / change.old:.4g}") for value in (moved, *ends)))
+    if not changes:
+        return None
+    x = charts.axis("Change in error (left is better)", 0, *(values[1:] for values in changes.values()), kind="percent")
+    y = charts.named_axis("", [kind_of(key).label for key in reversed(changes)])
+    marks = [
+        Mark(kind="changes", label=verdict, x=(moved,), y=(row,), low=(low,), high=(high,))
+        for row, (verdict, moved, low, high) in enumerate(reversed(changes.values()))
+    ]
+    verdicts = [verdict for verdict, *_ in changes.values()]
+    caption = (
+        f"Of {len(verdicts)} measures of error, {verdicts.count('better')} got better and {verdicts.count('worse')} got worse. "
+        "A line is a 95% interval; where it crosses zero, the change may be noise."
+    )
+    return Plot(title=f"Change from {comparison.baseline}", caption=caption, x=x, y=y, marks=(charts.mark("vline", x=0), *marks))

@@ -1,0 +1,115 @@
+"""Whether a figure moved by more than noise between two records."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdiag.analysis.blocks import BLOCKS, standard_error, t_quantile
+from regdiag.catalog import kind_of
+from regdiag.predictions import Floats
+from regdiag.record import SEGMENT_BLOCKS, Change, Direction, Record
+
+# The settings that change what a metric means.
+PARAMETERS = {"huber": ("huber_delta", "δ"), "asymmetric_mae": ("under_cost", "the cost of predicting too low")}
+# A level must move by this much of its RMSE to be worth naming.
+SMALLEST_LEVEL_CHANGE = 0.02
+Shifts = dict[str, Floats]
+
+
+def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Change]:
+    changes = {}
+    for key, metric in new.metrics.items():
+        before = old.metrics[key].value if key in old.metrics else None
+        if metric.value is None and (before is None or new.settings.get("confidential")):
+            continue
+        if before is not None and key.startswith("abs_error") and new.settings.get("confidential"):
+            before = float(f"{before:.2g}")
+        parameter, name = PARAMETERS.get(key, ("", ""))
+        if before is None or metric.value is None:
+            why = "the baseline does not have it" if before is None else metric.why
+            changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=why)
+        elif old.settings.get(parameter) != new.settings.get(parameter):
+            changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=f"{name} changed")
+        else:
+            changes[key] = _metric_change(key, before, metric.value, _shifts(old, key), _shifts(new, key), paired=paired)
+    if "bias" in changes and "abs_bias" in changes:
+        changes["abs_bias"] = _without_sign(changes["bias"])
+    return changes
+
+
+def _metric_change(key: str, old: float, new: float, before: Shifts, after: Shifts, *, paired: bool) -> Change:
+    better = kind_of(key).better
+    gain = {"lower": old - new, "higher": new - old, "zero": abs(old) - abs(new)}[better]
+    margin = 0.0 if key == "missing_predictions" else _margin(before, after, paired=paired)
+    if margin is None:
+        return Change(old=old, new=new, verdict="same", why="too few rows to tell a change from noise")
+    moved = abs(new - old) > margin
+    if better == "zero":  # From +1 to −1 is a real change, and no nearer zero.
+        mirrored = _margin({way: -shifts for way, shifts in before.items()}, after, paired=paired)
+        moved = moved and abs(new + old) > (mirrored or 0)
+    return Change(old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=_direction(gain if moved else 0))
+
+
+def _without_sign(bias: Change) -> Change:
+    if bias.old is None or bias.new is None or bias.low is None or bias.high is None:
+        return bias.model_copy(update={"old": bias.old and abs(bias.old), "new": bias.new and abs(bias.new)})
+    change, margin = abs(bias.new) - abs(bias.old), (bias.high - bias.low) / 2
+    margin = max(margin, abs(change)) if bias.verdict == "same" else min(margin, abs(change))
+    return Change(old=abs(bias.old), new=abs(bias.new), low=change - margin, high=change + margin, verdict=bias.verdict)
+
+
+def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[str, Change]]:
+    """Each level's RMSE. The 5% chance of a false alarm is shared among all the levels looked at."""
+    common = {
+        name: [label for label in levels if label in old.segments[name]]
+        for name, levels in new.segments.items()
+        if name in old.segments
+    }
+    chance = 0.05 / max(sum(map(len, common.values())), 1)
+    way = "time" if "time" in new.blocks else "rows"
+    changes: dict[str, dict[str, Change]] = {name: {} for name in common}
+    for name, labels in common.items():
+        for label in labels:
+            before, after = (record.segments[name][label].rmse for record in (old, new))
+            shifts = (
+                {way: np.array(found)} if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(label)) else {}
+                for record in (old, new)
+            )
+            margin = _margin(*shifts, paired=paired, chance=chance)
+            moved = margin is not None and abs(after - before) > max(margin, SMALLEST_LEVEL_CHANGE * before)
+            changes[name][label] = Change(
+                old=before,
+                new=after,
+                verdict=_direction(before - after if moved else 0),
+                why="too few rows to tell a change from noise" if margin is None else None,
+            )
+    return changes
+
+
+def _direction(gain: float) -> Direction:
+    return "better" if gain > 0 else "worse" if gain < 0 else "same"
+
+
+def _shifts(record: Record, key: str) -> Shifts:
+    return {
+        way: np.array(shifts[key]) for way, shifts in record.blocks.items() if key in shifts and not way.startswith(SEGMENT_BLOCKS)
+    }
+
+
+def _margin(before: Shifts, after: Shifts, *, paired: bool, chance: float = 0.05) -> float | None:
+    """Half the width of the interval of new minus old."""
+    if not before or not after:
+        return None
+    if paired and all(way in before and len(before[way]) == len(shifts) for way, shifts in after.items()):
+        return max(_margins({way: shifts - before[way] for way, shifts in after.items()}, chance))
+    return math.hypot(max(_margins(before, chance)), max(_margins(after, chance)))
+
+
+def _margins(ways: Shifts, chance: float) -> Iterator[float]:
+    for way, shifts in ways.items():
+        yield t_quantile(len(shifts) - 1, chance) * standard_error(shifts)
+        # Errors that linger across the blocks' edges show up in blocks twice as long.
+        if way == "time" and len(shifts) == BLOCKS and chance == 0.05:
+            halves = shifts.reshape(-1, 2).sum(axis=1) * (BLOCKS - 1) / (BLOCKS - 2)
+            yield t_quantile(len(halves) - 1) * standard_error(halves)

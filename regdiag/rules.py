@@ -1,0 +1,67 @@
+"""The grammar of a gate's rule. Rules are matched against patterns and never evaluated as code."""
+
+import operator
+import re
+from dataclasses import dataclass
+
+from regdiag.catalog import CHECKS, METRICS, WITHIN, kind_of, tolerance_name
+from regdiag.errors import did_you_mean
+
+COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?"
+CHECK_RULE = re.compile(r"(\w+) (passes|does not fail)")
+METRIC_RULE = re.compile(r"([\w.%+-]+) ?(<=|>=|<|>) ?(.+)")
+FIXED_LIMIT = re.compile(rf"([-+]?{NUMBER}) ?(%?)")
+RELATIVE_LIMIT = re.compile(rf"(?:({NUMBER}) ?\* ?)?baseline(?: ?\* ?({NUMBER}))?(?: ?([-+]) ?({NUMBER}))?")
+LONGEST_RULE = 200
+
+
+@dataclass(frozen=True)
+class CheckRule:
+    check: str
+    accepted: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MetricRule:
+    """The limit is `offset`, plus the baseline's value times `factor` if there is one."""
+
+    metric: str
+    comparison: str
+    offset: float
+    factor: float | None = None
+
+    def limit(self, baseline: float = 0.0) -> float:
+        return self.offset + (self.factor or 0) * baseline
+
+    def holds(self, value: float, limit: float) -> bool:
+        return bool(COMPARISONS[self.comparison](value, limit))
+
+
+def metric_key(typed: str) -> str:
+    if typed.startswith(WITHIN):
+        return WITHIN + tolerance_name(typed.removeprefix(WITHIN))
+    if typed not in METRICS:
+        raise ValueError(f'There is no metric "{typed}".{did_you_mean(typed, METRICS)}')
+    return typed
+
+
+def parse_rule(rule: str) -> CheckRule | MetricRule:
+    text = " ".join(rule.lower().replace("≤", "<=").replace("≥", ">=").split()) if len(rule) <= LONGEST_RULE else ""
+    if found := CHECK_RULE.fullmatch(text):
+        if found[1] not in CHECKS:
+            raise ValueError(f'There is no check "{found[1]}".{did_you_mean(found[1], CHECKS)}')
+        return CheckRule(found[1], ("pass",) if found[2] == "passes" else ("pass", "warn"))
+    if found := METRIC_RULE.fullmatch(text):
+        metric = metric_key(found[1])
+        if fixed := FIXED_LIMIT.fullmatch(found[3]):
+            if fixed[2] and kind_of(metric).unit != "percent":
+                raise ValueError(f'In "{rule}", {metric} is not a percentage. Leave out the % sign')
+            return MetricRule(metric, found[2], float(fixed[1]))
+        if relative := RELATIVE_LIMIT.fullmatch(found[3]):
+            before, after, sign, offset = relative.groups()
+            return MetricRule(metric, found[2], float(sign + offset) if sign else 0, float(before or 1) * float(after or 1))
+    raise ValueError(
+        f'Cannot read the rule "{rule[:LONGEST_RULE]}". '
+        'Write it like "mae <= 3.5", "rmse <= baseline * 1.05" or "autocorrelation passes"'
+    )
