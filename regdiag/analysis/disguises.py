@@ -1,27 +1,21 @@
 """Columns that are only the answer in disguise, and would otherwise be named as its cause."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from regdiag.analysis.causes.numeric import correlation, least_squares, ranks, ratio, spread_out, sums
-from regdiag.predictions import MISSING, Category, Floats, Ints, Mask, Predictions, varies
+from regdiag.analysis.causes.mixtures import FEWEST_ROWS, mixed_columns
+from regdiag.analysis.causes.numeric import ranks, ratio, spread_out
+from regdiag.predictions import MISSING, Category, Floats, Ints, Predictions, varies
 
 # An identity shows in this many rows as well as in all of them.
 ROWS_TRIED = 2_000
-# In fewer rows, honest columns line up with the answer by chance. Exact copies are still caught.
-FEWEST_ROWS = 30
 # A copy differs from its source by under this share of the model's typical error, and of the source's spread.
 COPY, COPY_OF_SPREAD = 0.03, 0.004
 # Sorted by its source, a function changes course under this share as often as it does when shuffled.
 TURNS = 0.01
 # Bins are cut from a continuum. Groups that lie this many times further apart than neighbouring values are real.
 REAL_GAP = 5.0
-# A product is exact, up to rounding, when under this share of the variance of its logarithm is left.
-EXACT = 1e-4
-# A column carries the actual as a factor when its exponent is 1 within a few standard errors, each under this.
-EXPONENT_ERROR = 0.15
 
 ACTUAL, PREDICTION, ERROR = "the actual", "the prediction", "the error"
 
@@ -36,7 +30,7 @@ def disguised_columns(rows: Predictions) -> dict[str, str]:
     for name, category in rows.categories.items():
         found[name] = found.get(name) or _bins(category, sources)
     honest = {name: values for name, values in rows.numbers.items() if not found[name]}
-    found |= dict(_products(honest, rows))
+    found |= dict(mixed_columns(honest, rows))
     return {name: reason for name, reason in found.items() if reason}
 
 
@@ -137,7 +131,7 @@ def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | 
     # A prediction with few values may simply be made from this column.
     if name == PREDICTION and np.count_nonzero(steps) < total / 3:
         return None
-    return f"bins of {name}" if np.all(steps[changes] <= REAL_GAP * _steps_beside(steps, changes)) else None
+    return f"bins of {name}" if np.mean(steps[changes] <= REAL_GAP * _steps_beside(steps, changes)) >= 0.8 else None
 
 
 def _steps_beside(steps: Floats, changes: Ints) -> Floats:
@@ -148,63 +142,3 @@ def _steps_beside(steps: Floats, changes: Ints) -> Floats:
         return steps[changes]
     beside = np.clip(np.searchsorted(others, changes)[:, None] + np.arange(-5, 5), 0, len(others) - 1)
     return np.asarray(steps[others[beside]].max(axis=1))
-
-
-def _products(numbers: dict[str, Floats], rows: Predictions) -> Iterator[tuple[str, str]]:
-    """Columns such as revenue, which are the actual times something else."""
-    for name, values in numbers.items():
-        usable = np.isfinite(values) & (values != 0) & (rows.actual != 0) & (rows.predicted != 0)
-        if np.count_nonzero(usable) < FEWEST_ROWS:
-            continue
-        column, actual, predicted = (np.log(np.abs(part[usable])) for part in (values, rows.actual, rows.predicted))
-        if not (varies(column) and varies(actual)):
-            continue
-        (slope, exponent), (slope_error, error) = _exponents(column, actual, predicted)
-        # The price in "revenue = actual × price" fits the same identity, but knows little of the error.
-        if exponent < max(0.5, 3 * error) and not _shares_zeros(values, rows):
-            continue
-        unrelated = error < EXPONENT_ERROR and abs(exponent - 1) < 3 * error and abs(slope - 1) < 3 * slope_error
-        # Without a working model the two exponents are one, which an honest column can match by chance.
-        unrelated &= len(np.unique(column)) >= 0.95 * len(np.unique(actual))
-        unrelated &= correlation(actual, predicted) > 0.5 and 0.7 < np.std(actual) / np.std(predicted) < 2
-        if (
-            unrelated
-            or _is_known_factor(name, column - actual, column, usable, rows)
-            or (_shares_zeros(values, rows) and abs(exponent - 1) < 0.3 + 3 * error)
-        ):
-            yield name, "the actual times another quantity"
-
-
-def _exponents(column: Floats, actual: Floats, predicted: Floats) -> tuple[Floats, Floats]:
-    """In logarithms, how a column follows the prediction and the actual's excess over it, with standard errors."""
-    terms = np.array([predicted, actual - predicted])
-    terms -= terms.mean(axis=1, keepdims=True)
-    gram, column = terms @ terms.T, column - column.mean()
-    exponents = least_squares(gram, terms @ column)
-    return exponents, np.sqrt(np.var(column - exponents @ terms) * np.abs(np.diag(np.linalg.pinv(gram))))
-
-
-def _shares_zeros(values: Floats, rows: Predictions) -> bool:
-    known = np.isfinite(values)
-    zero = rows.actual[known] == 0
-    return np.count_nonzero(zero) >= FEWEST_ROWS and np.array_equal(zero, values[known] == 0)
-
-
-def _is_known_factor(name: str, factor: Floats, column: Floats, usable: Mask, rows: Predictions) -> bool:
-    """Whether the logarithm of a factor is that of another column, is fixed in each level, or is one of a few."""
-    limit = EXACT * column.var()
-    if np.count_nonzero(np.diff(np.sort(factor)) > 1e-9) < min(len(np.unique(column)) / 5, len(factor) / 10):
-        return True
-    for other, values in rows.numbers.items():
-        values = np.abs(values[usable])
-        if other != name and (known := values > 0).mean() > 0.5:
-            logs = np.log(values[known])
-            if min(np.var(factor[known] - logs), np.var(factor[known] + logs)) < limit:
-                return True
-    for category in rows.categories.values():
-        codes = category.codes[usable]
-        counts = np.bincount(codes)
-        means = ratio(sums(codes, factor), counts)
-        if np.count_nonzero(counts) < len(codes) * 0.8 and np.var(factor - means[codes]) < limit / 5:
-            return True
-    return False

@@ -36,7 +36,7 @@ NUMBERS = {
         lambda rows: np.round(rows.actual * (1.99 + rows.categories["region"].codes), 2),
         "actual times",
     ),
-    "actual per income": (lambda rows: rows.actual / rows.numbers["income"], "actual times"),
+    "actual per year of age": (lambda rows: rows.actual / rows.numbers["age"], "actual times"),
     "actual less a cost": (lambda rows: rows.actual - rows.numbers["load"], "actual"),
 }
 
@@ -59,7 +59,7 @@ def test_text_bins_are_caught(source, cuts):
     assert list(disguised_columns(replace(rows, categories={**rows.categories, "z": bins}))) == ["z"]
 
 
-@pytest.mark.parametrize("price", [PRICE, np.exp(NOISE)])
+@pytest.mark.parametrize("price", [PRICE, np.round(np.exp(NOISE) + 0.1, 1)])
 def test_revenue_is_caught_and_its_price_is_kept(price):
     rows = sound()
     numbers = {**rows.numbers, "price": price, "revenue": np.round(rows.actual * price, 2)}

@@ -102,12 +102,17 @@ def bars(title: str, caption: str, label: str, names: Sequence[str], y_label: st
     return charts.plot(title, caption, x, charts.axis(y_label, 0, heights), layer)
 
 
+def _ends(values: Floats, rows: Predictions) -> Floats:
+    """The range to draw. The extremes are single rows, so a confidential plot stops short of them."""
+    return np.quantile(values, [0.05, 0.95]) if rows.confidential else np.array(charts.bulk(values))
+
+
 def histogram(label: str, caption: str, values: Floats, rows: Predictions, marked: float) -> Plot:
     """The share of rows at each value, with one bar centred on the marked value."""
-    low, high = charts.bulk(values)
-    width = (max(high, marked) - min(low, marked)) / HISTOGRAM_BARS or 1.0
+    low, high = _ends(values, rows)
+    width = float(f"{(max(high, marked) - min(low, marked)) / HISTOGRAM_BARS:.2g}") or 1.0
     cells, counts = np.unique(np.round((values - marked) / width), return_counts=True)
-    shown = (np.abs(cells) <= HISTOGRAM_BARS) & (counts >= (SMALLEST_GROUP if rows.confidential else 1))
+    shown = (np.abs(cells) <= HISTOGRAM_BARS + 2) & (counts >= (SMALLEST_GROUP if rows.confidential else 1))
     centres, heights = marked + cells[shown] * width, 100 * counts[shown] / len(values)
     x = charts.axis(words.labelled(label, rows.unit), marked - width, marked + width, np.append(centres, marked))
     y = charts.axis("Rows (%)", np.append(heights, 0))
@@ -118,8 +123,7 @@ def histogram(label: str, caption: str, values: Floats, rows: Predictions, marke
 def actual_by_prediction(caption: str, rows: Predictions, *marks: Mark, flagged: Mask | None = None) -> Plot:
     axes = []
     for label, values in (("Predicted", rows.predicted), ("Actual", rows.actual)):
-        # The extremes of a confidential table are single rows, so its axes stop short of them.
-        ends = np.quantile(values, [0.05, 0.95]) if rows.confidential else np.array(charts.bulk(values))
+        ends = _ends(values, rows)
         shown = ends if flagged is None else np.append(ends, values[flagged])
         axes.append(charts.axis(words.labelled(label, rows.unit), shown))
     positions = None if flagged is None else np.flatnonzero(flagged)

@@ -1,6 +1,7 @@
 """What a cause hands back, and the words for its price."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypedDict
 
@@ -9,7 +10,7 @@ import numpy as np
 from regdiag import words
 from regdiag.analysis.causes.errors import Errors
 from regdiag.analysis.causes.numeric import fraction
-from regdiag.predictions import Mask
+from regdiag.predictions import Mask, Predictions
 from regdiag.record import Hypothesis, Plot
 
 
@@ -33,6 +34,8 @@ class Fault:
 
     finding: Finding
     left: Errors | None
+    # Picks out the rows whose errors it narrows or widens, which say nothing about the model's own spread.
+    distorts: Callable[[Predictions], Mask] | None = None
 
 
 class Price(TypedDict):

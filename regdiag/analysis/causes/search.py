@@ -37,7 +37,7 @@ from regdiag.analysis.causes.kinds import (
 )
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, assess, on_fresh_rows, scaled_to_fit
 from regdiag.analysis.causes.spread import Spread, Unevenness
-from regdiag.predictions import SMALLEST_GROUP, Predictions
+from regdiag.predictions import SMALLEST_GROUP, Mask, Predictions
 from regdiag.record import Hypothesis, Plot
 
 # In this order: each one sees only what those above it left.
@@ -108,6 +108,7 @@ class Search:
     sample: Sample
     fewest: int
     findings: list[Finding] = field(default_factory=list)
+    distortions: list[Callable[[Predictions], Mask]] = field(default_factory=list)
     # Set once a confidential report has left out a few rows: any later RMSE would give their error away.
     hide_prices: bool = False
 
@@ -119,6 +120,7 @@ class Search:
             if fault.left is None or fault.left.size < self.fewest:
                 self._add(fault.finding)
                 return False
+            self.distortions += [fault.distorts] if fault.distorts else []
             set_aside = self.errors.size - fault.left.size
             self._move_on(fault.finding, fault.left, fault.left.sample(self.sample))
             self.hide_prices |= self.errors.rows.confidential and 0 < set_aside < SMALLEST_GROUP
@@ -134,6 +136,8 @@ class Search:
             self._add(replace(lingering.finding, priority=min(lingering.finding.priority, priority)))
             # What lingers from earlier steps would blur which rows are noisy.
             fresh = replace(fresh, residual=lingering.left.residual[fresh.positions])
+        for distorts in self.distortions:
+            fresh = self._without(fresh, distorts(fresh.rows))
         self._find_spreads(Spread.of(fresh))
 
     def _find_corrections(self, least: float, least_overall: float) -> float:
@@ -173,10 +177,11 @@ class Search:
         sample = replace(self.sample, residual=left.residual[self.sample.positions])
         if pattern.broken and pattern.place is not None:
             # What still scatters in a broken place is the same fault, and would return under other names.
-            broken = pattern.place(sample.rows) > 0
-            if sample.size - np.count_nonzero(broken) >= self.fewest:
-                sample = sample.only(~broken)
+            sample = self._without(sample, pattern.place(sample.rows) > 0)
         self._move_on(replace(finding, priority=priority), left, sample)
+
+    def _without(self, sample: Sample, rows: Mask) -> Sample:
+        return sample.only(~rows) if np.count_nonzero(~rows) >= self.fewest else sample
 
     def _move_on(self, finding: Finding, errors: Errors, sample: Sample) -> None:
         cleared = symptoms.cleared(symptoms.signs(self.sample), symptoms.signs(sample))

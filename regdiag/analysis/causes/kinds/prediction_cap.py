@@ -34,7 +34,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         from_end, limit = counts[::-outward], float(values[::-outward][0])
         least = max(2 * sample.columns.fewest, LEAST_ROWS * sample.size, TIMES_NEIGHBOURS * from_end[1:6].mean())
         sure = SURE_IF_TOWERING if from_end[0] >= TOWERING * from_end[1:].max() else SURE
-        if from_end[0] >= least and _holds_back(sample, limit, outward, sure):
+        if least <= from_end[0] <= sample.size - sample.columns.fewest and _holds_back(sample, limit, outward, sure):
             return _fault(errors, sample, limit, outward)
     return None
 

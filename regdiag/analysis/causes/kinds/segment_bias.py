@@ -38,7 +38,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _single_levels(grouping: Grouping, codes: Ints, levels: Levels, sample: Sample) -> Iterator[Pattern]:
-    allowed = (levels.rows >= sample.columns.fewest) & (levels.rows <= MOST_ROWS * sample.size)
+    allowed = (np.minimum(levels.rows, sample.size - levels.rows) >= sample.columns.fewest) & (
+        levels.rows <= MOST_ROWS * sample.size
+    )
     allowed[0] &= not grouping.only_missing
     if not allowed.any():
         return

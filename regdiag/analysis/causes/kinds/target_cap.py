@@ -25,6 +25,8 @@ CROSSED, OFTEN_CROSSED = 0.15, 0.3
 NATURAL_PILE, RATING_SCALE = 0.22, 7
 # Beyond this the pile is the target's usual value, whatever the model does.
 MOST_ROWS = 0.4
+# The limit cuts the errors of rows predicted within this many median errors of it.
+REACH = 2.0
 USUAL_LIMITS = (0, 1, 100)
 # Cut rows hide error, so in the ranking they count for this many times their number, unless the limit may be natural.
 WEIGHT, NATURAL_DISCOUNT = 2.0, 0.1
@@ -46,7 +48,11 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     # Cutting the actuals bends the residual near the limit. That is a symptom, so it is taken out.
     lost = _expected_loss(sample, pile, sample.rmse)
     size = np.clip(fraction(-float(sample.weighted @ lost), float(sample.weight @ lost**2)), 0, 1.5)
-    return Fault(_describe(errors, sample, pile), errors.absorbing(-size * _expected_loss(errors, pile, sample.rmse)))
+    left = errors.absorbing(-size * _expected_loss(errors, pile, sample.rmse))
+    reach = REACH * float(np.median(np.abs(sample.residual)))
+    return Fault(
+        _describe(errors, sample, pile), left, lambda rows: pile.outward * (pile.limit - rows.predicted) < reach
+    )
 
 
 def _pile(sample: Sample, outward: int) -> Pile | None:

@@ -55,4 +55,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         "around the line." if rows.confidential else "past the line."
     )
     plot = figures.histogram("Actual", caption, sample.rows.actual, rows, marked)
-    return Fault(Finding(hypothesis, plot), errors.absorbing(explained))
+    # A tree stops at its last leaf. That ceiling is this cause's symptom, not a clip.
+    last = rows.predicted.max() if side == "above" else rows.predicted.min()
+    left = errors.absorbing(explained)
+    left = left.absorbing(scaled_to_fit((rows.predicted == last).astype(np.float64), left)[0])
+    return Fault(Finding(hypothesis, plot), left, lambda some: some.predicted == last)
