@@ -35,7 +35,7 @@ class Grouping:
         return f"{self.name} = {self.labels[level]}"
 
     def indicator(self, level: int, rows: Predictions) -> Floats:
-        return (self.read(rows) == level).astype(np.float64)
+        return np.asarray(self.read(rows) == level, dtype=np.float64)
 
     def score(self, level: int, rows: Predictions) -> "Score | None":
         return Score.of(self.name, partial(self.indicator, level), rows, self.labels[level])

@@ -1,7 +1,7 @@
 """The shapes that a residual may take along one number: a line, a bend or a free curve."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from regdiag.predictions import Floats, Predictions
 # A free curve has straight pieces, each resting on at least this many rows.
 ROWS_PER_PIECE = 40
 PIECES = (4, 10)
+# A curve may follow the tails for this much of the main range, if that gains clearly more. Wild values stay out.
+TAIL_REACH, WIDE_PREFERENCE = 0.6, 0.98
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,22 @@ class Curve:
 def best_curve(score: Score, sample: Sample) -> Curve:
     """The curve that removes most of the centred residual, after a charge for each parameter."""
     sample = sample.centred
-    x = score(sample.rows)
-    curves = [Curve(score, lambda values: values, 1), _parabola(score, x, sample)]
-    fits = [(curve, _gain(curve.of_score(x), sample)) for curve in curves]
-    ordered = np.sort(x)
-    fits += [_pieces(score, x, ordered, count, sample) for count in PIECES if sample.size >= ROWS_PER_PIECE * count]
+    # Some effects level off in the tails, and others are strongest there.
+    reach = TAIL_REACH * (score.high - score.low)
+    wide = replace(score, low=score.low - reach, high=score.high + reach)
+    fits = [*_fits(score, sample), *((curve, WIDE_PREFERENCE * gain) for curve, gain in _fits(wide, sample))]
     best_gain = max(gain for _, gain in fits)
     # In a large table every wiggle is significant, so a parameter must also earn 1% of the gain.
     charge = max(4 * (sample.total - best_gain) / sample.size, 0.01 * best_gain)
     return max(fits, key=lambda fit: fit[1] - charge * fit[0].parameters)[0]
+
+
+def _fits(score: Score, sample: Sample) -> Iterator[tuple[Curve, float]]:
+    x = score(sample.rows)
+    for curve in (Curve(score, lambda values: values, 1), _parabola(score, x, sample)):
+        yield curve, _gain(curve.of_score(x), sample)
+    ordered = np.sort(x)
+    yield from (_pieces(score, x, ordered, count, sample) for count in PIECES if sample.size >= ROWS_PER_PIECE * count)
 
 
 def binned_gains(sample: Sample) -> Floats:

@@ -15,6 +15,8 @@ from regdiag.predictions import Floats, Ints, Mask, Predictions
 
 # Enough to see a pattern worth 1% of the error, and to hold 20 rows of a segment that has 0.1% of them.
 SAMPLE_ROWS = 20_000
+# An offset under this share of the RMSE is not worth its digits.
+NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,8 @@ class Errors:
 
     def offset(self, mean_residual: float) -> str:
         """15.2 MW too high."""
+        if abs(mean_residual) < NEGLIGIBLE * self.rmse:
+            return "about right"
         return f"{self.amount(abs(mean_residual))} {words.direction(mean_residual)}"
 
 

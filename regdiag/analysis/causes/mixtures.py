@@ -19,6 +19,8 @@ MOSTLY, EXACT = 0.7, 0.01
 SAME_PRICE = 0.0005
 # Without an identity, the actual's exponent must be 1 within three standard errors, each under this.
 EXPONENT_ERROR = 0.15
+# A ratio that varies less than this is no price: the column is a close, honest proxy.
+LEAST_PRICE_SPREAD = 0.02
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ def mixed_columns(numbers: Mapping[str, Floats], rows: Predictions) -> Iterator[
 
 def _mixture(table: Floats, index: int) -> Mixture | None:
     lines = table[[index + 2, 0, 1]]
-    usable = np.flatnonzero(np.isfinite(lines).all(axis=0))
+    # Shuffled, so that the first few rows stand for all of them.
+    usable = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(lines).all(axis=0)))
     column, actual, predicted = lines[:, usable]
     if len(usable) < FEWEST_ROWS or not (varies(column) and varies(actual)):
         return None
@@ -115,7 +118,8 @@ def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
         correlation(mixture.actual, mixture.predicted) > 0.5
         and 0.7 < mixture.actual.std() / mixture.predicted.std() < 2
     )
-    return bool(working and errors[1] < EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors))
+    priced = mixture.rest.std() > LEAST_PRICE_SPREAD
+    return bool(working and priced and errors[1] < EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors))
 
 
 def _is_fixed_by_level(mixture: Mixture, codes: Ints) -> bool:

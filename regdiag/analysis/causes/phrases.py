@@ -1,5 +1,6 @@
 """Sentences that several causes share."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -23,4 +24,5 @@ def course(profile: Profile, errors: Errors, lead: str, show: Callable[[float], 
 
 
 def feature_value(score: Score, value: float) -> str:
-    return words.to_scale(value, 10 * score.deviation)
+    """A value of a column, to about a hundredth of its spread."""
+    return words.to_scale(round(value, 1 - math.floor(math.log10(score.deviation))), 10 * score.deviation)

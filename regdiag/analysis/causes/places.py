@@ -19,6 +19,8 @@ BROKEN_SCATTER = 1.4
 LEAST_OFFSET = 0.15
 # An effect belongs to a place only if the other rows show under this much of it.
 SHARED = 0.35
+# In few rows a variance is off by this many times 1/√rows now and then, when tails are heavy.
+CHANCE_SCATTER = 6
 # Where few other rows are predicted alike, the comparison leans on all other rows, as if this many were.
 PRIOR_ROWS = 10
 
@@ -67,7 +69,7 @@ def usual_error(sample: Sample, codes: Ints, size: int) -> Floats:
 def stands_alone(levels: Levels) -> Mask:
     """For each level, whether it is a minority with an offset that the other rows do not share."""
     rest = ratio(levels.mass @ levels.mean - levels.mass * levels.mean, levels.mass.sum() - levels.mass)
-    return (np.abs(rest) < SHARED * np.abs(levels.mean)) & (levels.rows <= MOST_ROWS * levels.rows.sum())
+    return np.asarray((np.abs(rest) < SHARED * np.abs(levels.mean)) & (levels.rows <= MOST_ROWS * levels.rows.sum()))
 
 
 def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
@@ -79,6 +81,9 @@ def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
     sample = replace(sample, residual=trimmed(sample.residual, tail=0.003))
     levels, usual = sample.by(codes, size), usual_error(sample, codes, size)
     error = levels.square * levels.mass
-    broken = (error - levels.gain >= BROKEN_SCATTER * usual) & (levels.gain >= LEAST_OFFSET * (error - usual))
+    by_chance = 1 + CHANCE_SCATTER * np.sqrt(ratio(sample.size, levels.rows * (sample.size - levels.rows)))
+    broken = (error - levels.gain >= np.maximum(BROKEN_SCATTER, by_chance) * usual) & (
+        levels.gain >= LEAST_OFFSET * (error - usual)
+    )
     broken &= stands_alone(levels)
     return np.where(broken, error - usual, 0.0)

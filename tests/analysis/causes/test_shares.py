@@ -12,6 +12,7 @@ from tests.analysis.causes.tables import broken, category, first, hours, inside,
 TERMS = {
     "offset": lambda rows: [np.ones(len(rows))],
     "tilt": lambda rows: [np.ones(len(rows)), rows.predicted],
+    "bend": lambda rows: [(rows.predicted - 47.5) ** power for power in range(3)],
     "curve": lambda rows: [rows.numbers["age"] ** power for power in range(3)],
     "product": lambda rows: [(rows.numbers["age"] - 45) * rows.numbers["load"]],
     "level": lambda rows: [inside(rows, "region", "West")],

@@ -43,7 +43,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
 
 
 def _is_worse(sample: Sample, pile: Mask, value: float, sure: float) -> bool:
-    rows, count = sample.rows, np.count_nonzero(pile)
+    rows, count = sample.rows, int(np.count_nonzero(pile))
     distance = np.abs(rows.predicted[~pile] - value)
     nearest = min(max(count, NEIGHBOURS), len(distance)) - 1
     squares = trimmed(sample.residual**2, tail=0.002)

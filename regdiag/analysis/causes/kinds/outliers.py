@@ -9,7 +9,7 @@ from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.columns import FEWEST_ROWS
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_rows
-from regdiag.analysis.causes.numeric import correlation, fraction, ratio, sums, trimmed
+from regdiag.analysis.causes.numeric import correlation, ratio, sums, trimmed
 from regdiag.analysis.causes.pattern import scaled_to_fit
 from regdiag.analysis.causes.places import shared_places
 from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask
@@ -22,6 +22,8 @@ FAR, GROSS = 4.0, 14.0
 # They carry at least this much of the squared error, in at most this much of the rows.
 LEAST_SHARE = 0.17
 MOST_ROWS = 0.02
+# No tail reaches this many times further than 95% of the rows, so such a row counts even in a large table.
+ABSURD, LEAST_SHARE_IF_ABSURD = 50.0, 0.02
 # In a small table an outlier bends the fit towards itself, so errors are taken from a robust line.
 SMALL_TABLE = 500
 # When they are this much of one level, range or stretch of time, that place is the cause.
@@ -44,10 +46,14 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     if usual == 0 and not small:
         return None
     size = size / _local_spread(sample, np.minimum(near, GROSS * usual), errors.rows.predicted[suspects])
+    if errors.rows.expected_spread is not None:
+        wide = np.quantile(errors.rows.expected_spread[sample.positions], 0.9)
+        size /= np.maximum(ratio(errors.rows.expected_spread[suspects], wide), 1)
     worst = _standing_out(size, usual, max(int(MOST_ROWS * errors.size), 1 + errors.size // 50))
     inside = np.zeros(len(errors.rows), dtype=bool)
     inside[suspects[worst]] = True
-    if len(worst) == 0 or errors.held(inside) <= LEAST_SHARE * errors.total or _fill_a_place(errors, inside):
+    least = LEAST_SHARE_IF_ABSURD if size.max(initial=0) > ABSURD * usual else LEAST_SHARE
+    if len(worst) == 0 or errors.held(inside) <= least * errors.total or _fill_a_place(errors, inside):
         return None
     left = errors.without(inside)
     if small and abs(correlation(sample.residual, sample.rows.predicted)) < FITTED_HERE:
@@ -97,7 +103,7 @@ def _fill_a_place(errors: Errors, inside: Mask) -> bool:
     if count < 2 * FEWEST_ROWS:
         return False
     places = shared_places(errors.rows.take(inside), errors.rows)
-    return any(fraction(count, np.count_nonzero(place.inside)) >= FILLS_PLACE for place in places)
+    return any(count >= FILLS_PLACE * np.count_nonzero(place.inside) for place in places)
 
 
 def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Finding:

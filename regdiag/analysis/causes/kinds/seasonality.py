@@ -29,7 +29,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         if np.count_nonzero(levels.rows >= sample.columns.fewest) < 2 or levels.gain.sum() < LEAST_SHARE * sample.total:
             continue
         shape, describe = partial(group_means, grouping), partial(_describe, grouping, time.name)
-        parameters = np.count_nonzero(levels.rows) - 1
+        parameters = int(np.count_nonzero(levels.rows)) - 1
         pattern = Pattern(
             "seasonality", (time.name,), shape, describe, parameters, len(found), number, preference=PREFERENCE
         )

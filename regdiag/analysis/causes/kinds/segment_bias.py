@@ -30,7 +30,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         if levels.gain.sum() < LEAST_SHARE / 2 * sample.total:
             continue
         yield from _single_levels(grouping, codes, levels, sample)
-        present = np.count_nonzero(levels.rows)
+        present = int(np.count_nonzero(levels.rows))
         if not grouping.only_missing and np.count_nonzero(levels.rows >= sample.columns.fewest) >= 2:
             shape, describe = partial(group_means, grouping), partial(_describe_all, grouping)
             whole = Pattern("segment_bias", (grouping.name,), shape, describe, present - 1, len(groupings))
@@ -45,7 +45,7 @@ def _single_levels(grouping: Grouping, codes: Ints, levels: Levels, sample: Samp
     if not allowed.any():
         return
     excess = broken_error(sample, codes, len(allowed))
-    tries = len(sample.columns.groupings) * np.count_nonzero(allowed)
+    tries = len(sample.columns.groupings) * int(np.count_nonzero(allowed))
     for level in sorted({int(np.where(allowed, size, -1).argmax()) for size in (levels.gain, levels.gain + excess)}):
         inside, describe = partial(grouping.indicator, level), partial(describe_level, grouping, level)
         pattern = Pattern(

@@ -69,7 +69,7 @@ def _describe(grouping: Grouping, level: int, window: int, time: str, errors: Er
     clock = f"from {first:02d}:00 to {last:02d}:59"
     hypothesis = Hypothesis(
         kind="segment_bias",
-        title=f"The model may be off for {place} {clock}, by {errors.offset(mean)}",
+        title=f"The model may be off for {place} {clock}",
         columns=(grouping.name, time),
         where=f"{place}, hour {first}" + (f" to {last}" if length > 1 else ""),
         evidence=f"Predictions run {errors.offset(mean)} for {place} {clock}, "
