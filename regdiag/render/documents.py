@@ -1,0 +1,113 @@
+"""Each document of a report. The drawing libraries load only for the formats that need them."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from markupsafe import Markup, escape
+
+from regdiag.filenames import file_name
+from regdiag.record import Comparison, Plot, Record, hypothesis_plot
+from regdiag.render import json_text, pdf
+from regdiag.render.environment import data_url, environment, fill, stylesheet
+from regdiag.settings import FORMATS
+
+# In millimetres, as printed.
+HALF, THIRD, WIDE = (86.0, 54.0), (56.0, 50.0), (176.0, 52.0)
+SIZES = {"comparison": WIDE, "actual_predicted": THIRD, "tolerance": THIRD, "heat_map": THIRD}
+BESIDE_TEXT = (72.0, 48.0)
+GITHUB_COMMENT = 65_000
+
+
+def render(record: Record, formats: Iterable[str], templates: Path | None) -> tuple[dict[str, bytes], list[str]]:
+    """The documents by format, and anything that the user should be told about them."""
+    made, notices = {}, []
+    for name in formats:
+        if name == "pdf":
+            page = _page(record, templates, "print")
+            made[name], notices = pdf.print_pdf(
+                page, stylesheet("print", templates), json_text.as_text(record).encode()
+            )
+        elif name == "json":
+            made[name] = json_text.as_text(record).encode()
+        else:
+            made[name] = (html if name == "html" else markdown)(record, templates).encode()
+    return made, notices
+
+
+def get_ready(formats: Iterable[str], templates: Path | None) -> None:
+    """Load what printing needs before there is a record to print."""
+    figures({})
+    if "pdf" in formats:
+        pdf.parsed(stylesheet("print", templates))
+    if templates is None:
+        pages = environment("html", None)
+        for name in set(pages.list_templates(extensions=["html"])) - {"history.html"}:
+            pages.get_template(name)
+
+
+def figures(plots: Mapping[str, Plot]) -> dict[str, Markup]:
+    """Each plot as a data URL. Inlined SVGs would clash on their ids."""
+    from regdiag.render.figures import svg
+
+    return {
+        name: data_url(
+            svg(plot, BESIDE_TEXT if name.startswith("hypothesis") else SIZES.get(name, HALF)), "image/svg+xml"
+        )
+        for name, plot in plots.items()
+    }
+
+
+def html(record: Record, templates: Path | None) -> str:
+    return _page(record, templates, "screen")
+
+
+def _page(record: Record, templates: Path | None, medium: str) -> str:
+    return fill(
+        "report.html",
+        templates,
+        record=record,
+        plots=record.plots,
+        figures=figures(record.plots),
+        hypothesis_plot=hypothesis_plot,
+        styles=stylesheet(medium, templates) if medium == "screen" else None,
+        paper="Letter" if record.settings.get("paper") == "Letter" else "A4",
+    )
+
+
+def markdown(record: Record, templates: Path | None) -> str:
+    """With as many levels as fit a GitHub comment."""
+    source = quote(file_name(record.model.name, record.model.version, "json")).replace("--", "%2D%2D")
+    ending = f"\n<!-- regdiag record: {source} -->\n"
+    room = GITHUB_COMMENT - len(ending) - 200
+    for most_levels in (60, 20, 6, 2):
+        text = fill("report.md", templates, record=record, most_levels=most_levels)
+        if len(text.encode("utf-16-le")) // 2 <= room:
+            return text + ending
+    kept = text.encode("utf-16-le")[: 2 * room].decode("utf-16-le", errors="ignore").rpartition("\n")[0]
+    return f"{kept}\n\nThe rest does not fit a comment, and is in the other formats.\n{ending}"
+
+
+def summary(record: Record) -> str:
+    return fill("summary.txt", None, record=record)
+
+
+def difference(new: Record, comparison: Comparison, kind: str) -> str:
+    return fill(f"diff.{kind}", None, record=new, comparison=comparison)
+
+
+def notebook_frame(record: Record, templates: Path | None) -> str:
+    """In a frame of its own, so that its styles cannot reach the notebook."""
+    return (
+        f'<iframe sandbox title="regdiag report" style="width: 100%; height: 80vh; min-height: 600px; border: 0" '
+        f'srcdoc="{escape(html(record, templates))}"></iframe>'
+    )
+
+
+def history_text(records: list[Record]) -> str:
+    return fill("history.txt", None, records=records)
+
+
+def history_page(records: list[Record], plots: Mapping[str, Plot], present: set[str]) -> str:
+    context = {"records": records, "plots": plots, "figures": figures(plots), "present": present, "formats": FORMATS}
+    return fill("history.html", None, styles=stylesheet("screen", None), **context)

@@ -1,0 +1,53 @@
+"""The command line. Results go to standard output; progress and errors go to standard error."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from regdiag.errors import InputError
+from regdiag.words import visible
+
+COULD_NOT_BE_MADE = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 0 when written, 1 when a gate failed, 2 when it could not be made."""
+    from regdiag.cli import commands
+    from regdiag.cli.arguments import parse
+
+    command, given = parse(arguments)
+    try:
+        return int(getattr(commands, command)(**given) or 0)
+    except InputError as error:
+        message = visible(str(error))
+    except MemoryError:
+        message = "There is not enough memory for this table. Name the columns to use with --feature and --segment."
+    print(f"regdiag: {message}", file=sys.stderr)
+    return COULD_NOT_BE_MADE
+
+
+def run() -> None:
+    """The program's entry point, with the shortcuts that suit a process of its own and no library."""
+    # Loading the libraries makes millions of objects that all live to the end; collecting them is a fifth of the run.
+    gc.disable()
+    # The work is already spread over the cores, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        status = main()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("regdiag: interrupted.", file=sys.stderr)
+        status = INTERRUPTED
+    except BrokenPipeError:
+        status = COULD_NOT_BE_MADE
+    except Exception:  # Python's own status for a crash is 1, which here would mean a failed gate.
+        sys.excepthook(*sys.exc_info())
+        status = COULD_NOT_BE_MADE
+    sys.stderr.flush()
+    os._exit(status)  # Every file is closed, and taking the libraries apart would cost a tenth of a second.

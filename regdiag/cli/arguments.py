@@ -1,0 +1,133 @@
+"""The commands' flags. Those for settings are made from the one settings model."""
+
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from regdiag.errors import did_you_mean
+from regdiag.settings import FORMATS, REPEATED, Settings, flag
+from regdiag.version import VERSION
+
+GROUPS = {
+    "actual": "columns",
+    "model": "naming",
+    "n_features": "metrics and checks",
+    "baseline": "release review",
+    "sep": "reading the file",
+    "templates": "the documents",
+}
+VALUES = {
+    **dict.fromkeys(("actual", "predicted", "time", "entity", "horizon", "split", "segments", "features"), "COLUMN"),
+    **dict.fromkeys(("ignore", "id", "weight", "lower", "upper"), "COLUMN"),
+    **{
+        "where": "COLUMN=VALUE",
+        "notes": "KEY=VALUE",
+        "scorecard": "METRIC=WEIGHT",
+        "gates": "RULE",
+        "tolerances": "ERROR",
+    },
+    **{
+        "model": "NAME",
+        "model_version": "VERSION",
+        "train": "FILE",
+        "templates": "FOLDER",
+        "out": "FOLDER",
+        "bounds": "LIMIT",
+    },
+}
+TABLE = "CSV or TSV (also compressed), Parquet, Feather, xlsx or JSON Lines; - is CSV on standard input"
+SAVED = "a saved report: its .json or its .pdf"
+
+
+def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
+    """The command's name and its keywords. Flags that were not given are absent."""
+    parser = ArgumentParser(
+        prog="regdiag",
+        description="Residual diagnostics for regression models: why a model is off, where, and what a fix would gain.",
+        epilog="Exit status: 0 when written, 1 when written and a gate failed, 2 when it could not be made.",
+    )
+    parser.add_argument("--version", action="version", version=f"regdiag {VERSION}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, about: str, usage: str) -> ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=about,
+            description=f"{about[0].upper()}{about[1:]}.",
+            usage=f"regdiag {name} {usage}",
+            prog=f"regdiag {name}",
+            argument_default=SUPPRESS,
+            allow_abbrev=False,
+        )
+
+    report = command("report", "write the report for a table of predictions", "FILE [settings]")
+    report.add_argument("file", metavar="FILE", type=Path, help=TABLE)
+    _add_saving(report)
+    _add_settings(report)
+
+    diff = command("diff", "compare two saved reports", "OLD NEW [--format text|md|json]")
+    for name in ("old", "new"):
+        diff.add_argument(name, metavar=name.upper(), type=Path, help=SAVED)
+    diff.add_argument("--format", dest="kind", choices=("text", "md", "json"), help="default: text")
+
+    render = command("render", "rebuild the documents from a saved report, without the data", "SAVED [options]")
+    render.add_argument("saved", metavar="SAVED", type=Path, help=SAVED)
+    _add_saving(render)
+    _add_settings(render, only=("out", "templates"))
+    render.add_argument(
+        "--print",
+        dest="to_stdout",
+        action="store_true",
+        help="print the Markdown and write nothing, for git's textconv",
+    )
+
+    history = command("history", "show every saved version of one model, and write history.html", "FOLDER")
+    history.add_argument("folder", metavar="FOLDER", type=Path, help="the model's folder, such as reports/demand")
+
+    init = command("init", "write a commented regdiag.toml that fits this table", "FILE [settings]")
+    init.add_argument("file", metavar="FILE", type=Path, help=TABLE)
+    _add_settings(init)
+
+    serve = command("serve", "give the same report over HTTP", "[--host HOST] [--port PORT] [--out FOLDER]")
+    serve.add_argument("--host", help="default: 127.0.0.1; any other address needs a token in REGDIAG_TOKEN")
+    serve.add_argument("--port", type=int, help="default: 8000")
+    _add_settings(serve, only=("out", "templates"))
+
+    known, unknown = parser.parse_known_args(arguments)
+    given = vars(known)
+    name = given.pop("command")
+    if unknown:
+        flags = [word.strip("[],") for word in commands.choices[name].format_help().split() if word.startswith("--")]
+        commands.choices[name].error(
+            f"cannot use {unknown[0]!r}.{did_you_mean(unknown[0].partition('=')[0], flags) * unknown[0].startswith('-')}"
+        )
+    return name, given
+
+
+def _add_saving(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        dest="formats",
+        action="append",
+        metavar="LIST",
+        help=f"default: {','.join(FORMATS)}; the JSON is always written",
+    )
+    parser.add_argument("--force", action="store_true", help="replace a saved version that differs")
+
+
+def _add_settings(parser: ArgumentParser, only: Sequence[str] = ()) -> None:
+    parser.add_argument("--config", type=Path, metavar="FILE", help="default: regdiag.toml in this folder; flags win")
+    group: Any = parser
+    for name, field in Settings.model_fields.items():
+        if only and name not in only:
+            continue
+        if name in GROUPS and not only:
+            group = parser.add_argument_group(GROUPS[name])
+        about = (field.description or "").replace("%", "%%") + "; repeatable" * (name in REPEATED - {"bounds"})
+        options: dict[str, Any] = {"metavar": VALUES.get(name, name.rpartition("_")[2].upper())}
+        if name == "confidential":
+            options = {"action": BooleanOptionalAction}
+        elif name in REPEATED:
+            options |= {"action": "extend", "nargs": "+" if name == "bounds" else 1}
+        group.add_argument(flag(name), dest=name, help=about, **options)

@@ -1,0 +1,121 @@
+"""What each command does. Each imports only what it needs, since loading libraries is most of a short run."""
+
+import gc
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from regdiag.cli.press import press
+from regdiag.cli.progress import progress
+from regdiag.errors import InputError
+from regdiag.settings import CONFIG_FILE, FORMATS, checked_formats, layered, make_settings, read_config
+from regdiag.words import visible
+
+GATE_FAILED = 1
+
+
+def report(
+    file: Path, formats: Sequence[str] = FORMATS, force: bool = False, config: Path | None = None, **given: Any
+) -> int:
+    formats, settings = checked_formats(formats), layered(read_config(config), given)
+    with press(formats, settings.templates) as printer, progress("Reading the table") as step:
+        from regdiag.api.diagnosis import diagnose_file
+        from regdiag.render import documents, saving
+
+        def plots_ready(plots: Mapping[str, Any]) -> None:
+            step("Running the checks and searching for causes")
+            printer.draw(plots)
+
+        record = diagnose_file(file, settings, plots_ready).record
+        step("Making the documents")
+        drawing = printer.documents(record)
+        made, _ = documents.render(record, ("md", "json"), settings.templates)
+        summary = documents.summary(record)
+        drawn, notices = drawing.result() if drawing else ({}, [])
+        wanted = {name: (made | drawn)[name] for name in formats}
+        paths = saving.save(record, wanted, settings.out, made["md"].decode(), force=force)
+    print(summary)
+    _tell(paths, notices)
+    return GATE_FAILED if record.passed is False else 0
+
+
+def render(
+    saved: Path,
+    formats: Sequence[str] = FORMATS,
+    force: bool = False,
+    config: Path | None = None,
+    to_stdout: bool = False,
+    **given: Any,
+) -> None:
+    from regdiag.api.report import load
+    from regdiag.render import documents, saving
+
+    record = load(saved).record
+    if to_stdout:
+        print(documents.markdown(record, None), end="")
+        return
+    settings = layered(read_config(config), given)
+    made, notices = documents.render(record, checked_formats(formats), settings.templates)
+    latest = documents.markdown(record, settings.templates)
+    _tell(saving.save(record, made, settings.out, latest, force=force, is_new=False), notices)
+
+
+def diff(old: Path, new: Path, kind: str = "text") -> None:
+    from regdiag.api import report
+
+    difference = report.diff(old, new)
+    print({"text": difference.__repr__, "md": difference.to_markdown, "json": difference.to_json}[kind](), end="")
+
+
+def history(folder: Path) -> None:
+    from regdiag.api.archive import saved_versions
+    from regdiag.render import documents, saving
+    from regdiag.review.history import history_plots
+
+    records = saved_versions(folder)
+    if not records:
+        models = sorted({path.parent.name for path in folder.glob("*/*.json")})
+        raise InputError(
+            f"{folder} holds no saved reports. Name one model's folder, such as {folder / models[0] if models else 'reports/demand'}."
+        )
+    page = documents.history_page(records, history_plots(records), {path.name for path in folder.iterdir()})
+    saving.save_file(folder / "history.html", page)
+    print(documents.history_text(records))
+    _tell([folder / "history.html"], [])
+
+
+def init(file: Path, config: Path | None = None, **given: Any) -> None:
+    path = config or CONFIG_FILE
+    exists = InputError(f"{path} already exists, and is left as it is. Move it away, or name another with --config.")
+    if path.exists():
+        raise exists
+    from regdiag.api.diagnosis import diagnose_file
+    from regdiag.render.starter import starter
+
+    settings = make_settings(given)
+    with progress("Analysing the table"):
+        text = starter(diagnose_file(file, settings).record, settings.model_dump(mode="json", exclude_defaults=True))
+    try:
+        with path.open("x", encoding="utf-8") as written:
+            written.write(text)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    _tell([path], [])
+
+
+def serve(host: str = "127.0.0.1", port: int = 8000, config: Path | None = None, **given: Any) -> None:
+    try:
+        from regdiag.service.server import serve
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'The service needs {error.name}. In a clone of regdiag, run: pip install ".[serve]"'
+        ) from None
+    gc.enable()  # Unlike the other commands, this one runs for a long time.
+    serve(host, port, read_config(config) | given)
+
+
+def _tell(paths: Sequence[Path], notices: Sequence[str]) -> None:
+    print("\n".join(f"Wrote {visible(str(path))}" for path in paths))
+    for notice in notices:
+        print(f"regdiag: {visible(notice)}", file=sys.stderr)

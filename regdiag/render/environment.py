@@ -1,0 +1,81 @@
+"""The Jinja environments: ours, or ours under a team's own templates."""
+
+import base64
+import mimetypes
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined, TemplateError
+from markupsafe import Markup
+
+from regdiag import words
+from regdiag.errors import InputError
+from regdiag.render import escaping
+from regdiag.render.view import changes, details, history, summary, values
+
+ESCAPES = {
+    "html": escaping.for_html,
+    "md": escaping.for_markdown,
+    "txt": escaping.for_terminal,
+    "toml": escaping.for_terminal,
+}
+FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
+
+
+def fill(name: str, templates: Path | None, **context: Any) -> str:
+    if templates is not None and not templates.is_dir():
+        raise InputError(f"There is no folder {templates}. Correct --templates.")
+    try:
+        return environment(name.rpartition(".")[2], templates).get_template(name).render(context)
+    except (TemplateError, OSError, UnicodeError, RecursionError) as error:
+        if templates is None:
+            raise
+        place = f" {getattr(error, 'name', '')}, line {line}" if (line := getattr(error, "lineno", None)) else ""
+        hint = ' Extend "base.html", not "report.html".' * isinstance(error, RecursionError)
+        raise InputError(
+            f"The templates in {templates} cannot be used{place and ':' + place}: {error}.{hint}"
+        ) from None
+
+
+@lru_cache(maxsize=8)
+def environment(kind: str, templates: Path | None) -> Environment:
+    ours = PackageLoader("regdiag_templates", ".")
+    made = Environment(
+        loader=ours if templates is None else ChoiceLoader([FileSystemLoader(templates), ours]),
+        autoescape=kind == "html",
+        finalize=ESCAPES[kind],
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+    def asset(name: str) -> str:
+        """A file from the team's folder as a data URL, since a document may fetch nothing."""
+        return data_url(((templates or Path()) / name).read_bytes(), mimetypes.guess_type(name)[0] or "")
+
+    made.globals.update(
+        summary=summary, details=details, changes=changes, history=history, values=values, words=words, asset=asset
+    )
+    made.filters.update(aligned=escaping.aligned, toml=escaping.toml, shorten=words.shorten, safe=Markup)
+    return made
+
+
+def data_url(content: bytes, media_type: str) -> Markup:
+    return Markup(f"data:{media_type};base64,{base64.b64encode(content).decode()}")
+
+
+def stylesheet(medium: str, templates: Path | None) -> Markup:
+    """The fonts, the shared styles, and those for "print" or "screen"."""
+    faces = [
+        f"@font-face {{ font-family: Inter; font-weight: {weight}; "
+        f'src: url("{data_url(files("regdiag_templates").joinpath("fonts", name).read_bytes(), "font/otf")}") }}'
+        for weight, name in FONTS.items()
+    ]
+    found = environment("html", templates)
+    assert found.loader
+    return Markup(
+        "\n".join([*faces, *(found.loader.get_source(found, f"styles/{name}.css")[0] for name in ("shared", medium))])
+    )

@@ -1,0 +1,130 @@
+"""Printing HTML as a PDF/A-3 that carries the record, with the same bytes every time."""
+
+import io
+import logging
+import os
+import sys
+import threading
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from typing import Any
+
+from regdiag import words
+from regdiag.errors import InputError
+from regdiag.record import ATTACHMENT
+
+FIXED_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+INSTALL_PANGO = {
+    "darwin": "brew install pango",
+    "win32": "pacman -S mingw-w64-ucrt-x86_64-pango  # in MSYS2",
+    "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+}
+FONT_FOR = {
+    **dict.fromkeys(("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH"), "Noto Sans CJK"),
+    **{
+        script: f"Noto Sans {script.title()}"
+        for script in ("ARABIC", "HEBREW", "THAI", "DEVANAGARI", "BENGALI", "TAMIL")
+    },
+}
+# Pango's font map is shared between documents, and is not thread-safe.
+_LOCK = threading.Lock()
+
+
+def print_pdf(html: str, css: str, record_json: bytes) -> tuple[bytes, list[str]]:
+    """The PDF, and a notice if some characters have no font."""
+    with _LOCK, _fixed_font_dates(), _missing_characters() as missing:
+        weasyprint = load_weasyprint()
+        styles, fonts = parsed(css)
+        attachment = weasyprint.Attachment(
+            file_obj=io.BytesIO(record_json),
+            name=ATTACHMENT,
+            description="The record from which this document was drawn",
+            created=FIXED_TIME,
+            modified=FIXED_TIME,
+            relationship="Source",
+        )
+        try:
+            content: bytes = weasyprint.HTML(string=html, url_fetcher=_fetcher(), base_url="file:///").write_pdf(
+                stylesheets=[styles], font_config=fonts, attachments=[attachment], pdf_variant="pdf/a-3b"
+            )
+        except weasyprint.urls.FatalURLFetchingError as error:
+            raise InputError(
+                f'A document may fetch nothing. {error}. In a template, write asset("logo.png").'
+            ) from None
+    return content, [_font_notice(missing)] if missing else []
+
+
+@cache
+def load_weasyprint() -> Any:
+    try:
+        # Without Pango it prints a banner to standard output, which is for results.
+        with redirect_stdout(io.StringIO()), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "HarfBuzz-Subset will be required")
+            import weasyprint
+    except OSError:
+        command = INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])
+        raise InputError(
+            f"A PDF needs Pango. Leave the PDF out with --format html,md, or install it: {command}"
+        ) from None
+    return weasyprint
+
+
+@lru_cache(maxsize=4)
+def parsed(css: str) -> tuple[Any, Any]:
+    """The stylesheet and its fonts, loaded once."""
+    weasyprint = load_weasyprint()
+    fonts = weasyprint.text.fonts.FontConfiguration()
+    return weasyprint.CSS(string=css, font_config=fonts, url_fetcher=_fetcher()), fonts
+
+
+def _fetcher() -> Any:
+    return load_weasyprint().URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+
+
+@contextmanager
+def _fixed_font_dates() -> Iterator[None]:
+    """Without HarfBuzz-Subset, fontTools stamps each font with the time, unless this variable is set."""
+    earlier = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = str(int(FIXED_TIME.timestamp()))
+    try:
+        yield
+    finally:
+        del os.environ["SOURCE_DATE_EPOCH"]
+        os.environ.update({} if earlier is None else {"SOURCE_DATE_EPOCH": earlier})
+
+
+@contextmanager
+def _missing_characters() -> Iterator[set[str]]:
+    """WeasyPrint only logs the characters for which it found no font."""
+    missing: set[str] = set()
+
+    def keep(entry: logging.LogRecord) -> bool:
+        is_glyph = str(entry.msg).startswith(".notdef glyph")
+        if is_glyph and isinstance(entry.args, tuple):
+            missing.add(str(entry.args[0]))
+        return not is_glyph
+
+    logger = logging.getLogger("weasyprint")
+    logger.addFilter(keep)
+    try:
+        yield missing
+    finally:
+        logger.removeFilter(keep)
+
+
+def _font_notice(missing: set[str]) -> str:
+    fonts = {
+        FONT_FOR.get(
+            unicodedata.name(letter, "?").split()[0],
+            "Noto Emoji" if unicodedata.category(letter) == "So" else "Noto Sans",
+        )
+        for letter in missing
+    }
+    return (
+        f"No installed font has {words.listing(sorted(missing), most=5)}, so the PDF shows boxes for them. "
+        f"Install {words.listing(sorted(fonts))} and make it again. The other formats are whole."
+    )

@@ -1,0 +1,45 @@
+"""The versions of a model side by side."""
+
+from urllib.parse import quote
+
+from regdiag.catalog import kind_of
+from regdiag.filenames import file_name
+from regdiag.record import Record
+from regdiag.render.view import values
+from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
+from regdiag.render.view.summary import gate_state
+
+
+def versions(records: list[Record]) -> Grid:
+    keys = records[-1].main_metrics
+    rows: list[list[Cell]] = []
+    for earlier, record in zip([records[0], *records], records, strict=False):
+        gates = Mark("– none", "quiet") if record.passed is None else MARKS["pass" if record.passed else "fail"]
+        is_new_test = record.data.test_fingerprint != earlier.data.test_fingerprint
+        figures = (values.with_unit(record, key, record.metrics[key].value) for key in keys)
+        rows.append([label(record.model.version, 40), f"{record.data.rows:,}" + " †" * is_new_test, *figures, gates])
+    columns = [
+        Column("Version", 18, "name"),
+        number_column("Rows", 12),
+        *(number_column(kind_of(key).label, 14) for key in keys),
+    ]
+    note = "† Another test set than the version above, so a change may come from the data."
+    return Grid([*columns, Column("Gates", 14, "apart")], rows, note * any(str(row[1]).endswith("†") for row in rows))
+
+
+def gates(records: list[Record]) -> Grid:
+    rows: list[list[Cell]] = [
+        [
+            label(record.model.version, 40),
+            MARKS[gate_state(gate)],
+            gate.rule + (f" in each {gate.each}" if gate.each else ""),
+        ]
+        for record in records
+        for gate in record.gates
+    ]
+    return Grid([Column("Version", 18, "name"), Column("Gate", 14), Column("Rule", 68)], rows)
+
+
+def links(record: Record, present: set[str], formats: tuple[str, ...]) -> dict[str, str]:
+    names = {extension: file_name(record.model.name, record.model.version, extension) for extension in formats}
+    return {extension: "./" + quote(name) for extension, name in names.items() if name in present}

@@ -1,0 +1,217 @@
+"""Page one: what was scored, whether it may ship, and the main figures."""
+
+from typing import NamedTuple
+
+from regdiag import words
+from regdiag.catalog import CHECKS, digits_of, kind_of, unit_of
+from regdiag.record import Gate, Record
+from regdiag.render.view import values
+from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
+
+# These run only when the user gives something more, so page one mentions them together.
+ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
+GATES_ON_PAGE_ONE = 5
+
+
+class Card(NamedTuple):
+    label: str
+    value: str
+    unit: str
+    detail: str
+    change: Mark | None
+
+
+def scope(record: Record) -> str:
+    data, columns = record.data, record.data.columns
+    period = f", {data.period[0]} to {data.period[1]}" if data.period else ""
+    weight = f", weighted by {label(str(columns['weight']), 30)}" if columns.get("weight") else ""
+    predicted, actual = (label(str(columns.get(role)), 30) for role in ("predicted", "actual"))
+    return f"{words.count(data.rows, 'row')} of {predicted} against {actual}{weight}{period}"
+
+
+def left_out(record: Record) -> str:
+    data = record.data
+    counts = {"without an actual": data.missing_actuals, "without a prediction": data.missing_predictions}
+    parts = [f"{words.count(rows, 'row')} {why}" for why, rows in counts.items() if rows]
+    parts += [f"{words.count(rows, 'row')} ({label(why, 40)})" for why, rows in data.set_aside.items()]
+    return f"Left out: {words.listing(parts, most=12)}." if parts else ""
+
+
+def decision(record: Record) -> tuple[Mark, str]:
+    """The banner: the answer to whether this version may ship, and the reason."""
+    if not record.gates:
+        verdicts = [check.verdict for check in record.checks.values() if check.verdict != "not_run"]
+        counts = [
+            words.count(verdicts.count(verdict), *forms)
+            for verdict, forms in (
+                ("fail", ("fails", "fail")),
+                ("warn", ("warns", "warn")),
+                ("pass", ("passes", "pass")),
+            )
+            if verdict in verdicts
+        ]
+        checks = (
+            f"Of {words.count(len(verdicts), 'check')} run, {words.listing(counts)}."
+            if verdicts
+            else "No check could run."
+        )
+        causes = (
+            f"{words.count(len(record.hypotheses), 'likely cause')} of error found."
+            if record.hypotheses
+            else "No cause of error stands out."
+        )
+        return Mark("No release criteria are set", "quiet"), f"{checks} {causes}"
+    states = [gate_state(gate) for gate in record.gates]
+    others = "".join(
+        f" {words.count(states.count(state), *forms)}."
+        for state, forms in (("warn", ("only warns", "only warn")), ("skipped", ("is skipped", "are skipped")))
+        if state in states
+    )
+    total = words.count(len(states), "gate")
+    if record.passed:
+        return Mark("✓ Meets the release criteria", "good"), f"{states.count('pass')} of {total} passed.{others}"
+    return Mark("✗ Does not meet the release criteria", "bad"), f"{states.count('fail')} of {total} failed.{others}"
+
+
+def gate_state(gate: Gate) -> str:
+    return "skipped" if gate.passed is None else "pass" if gate.passed else "warn" if gate.warn_only else "fail"
+
+
+def gates(record: Record, *, first_page: bool = False) -> Grid:
+    listed = list(record.gates)
+    if is_cut := first_page and len(listed) > GATES_ON_PAGE_ONE:
+        listed = sorted(listed, key=lambda gate: ["fail", "warn", "skipped", "pass"].index(gate_state(gate)))[
+            :GATES_ON_PAGE_ONE
+        ]
+    rows: list[list[Cell]] = []
+    for gate in listed:
+        action = gate.action and f"{'Permits' if gate.passed else 'Would permit'}: {gate.action}"
+        remark = " ".join(filter(None, [gate.why, action]))
+        rule = gate.rule + (f" in each {label(gate.each, 30)}" if gate.each else "")
+        rows.append(
+            [MARKS[gate_state(gate)], rule, _gate_value(record, gate), label(remark, 170 if first_page else 1000)]
+        )
+    columns = [Column("Gate", 11), Column("Rule", 29), Column("Value", 22), Column("Remark", 38, "aside")]
+    return Grid(
+        columns, rows, f"All {len(record.gates)} gates are listed in the appendix." * is_cut
+    ).without_empty_columns()
+
+
+def _gate_value(record: Record, gate: Gate) -> str:
+    if gate.value is None or isinstance(gate.value, str) or gate.metric is None:
+        return str(gate.value or "").replace("_", " ")
+    key, value, limit = gate.metric, gate.value, gate.limit
+    # 3.504 must not read as 3.50 beside a limit of 3.5.
+    digits = next(
+        (
+            count
+            for count in (3, 4, 5)
+            if limit in (None, value) or digits_of(key, value, count) != digits_of(key, limit or 0, count)
+        ),
+        6,
+    )
+    text = (
+        values.with_unit(record, key, value)
+        if digits == 3
+        else words.with_unit(digits_of(key, value, digits), unit_of(key, values.short_unit(record)))
+    )
+    is_relative = "baseline" in gate.rule.lower() and limit is not None
+    return (
+        text + " at worst" * bool(gate.each) + (f" (limit {digits_of(key, limit or 0, digits)})" if is_relative else "")
+    )
+
+
+def cards(record: Record) -> list[Card]:
+    return [_card(record, key) for key in record.main_metrics]
+
+
+def _card(record: Record, key: str) -> Card:
+    metric, name = record.metrics[key], kind_of(key).label
+    if metric.value is None:
+        return Card(name, "undefined", "", metric.why or "", None)
+    text, unit = values.digits(record, key, metric.value), unit_of(key, values.short_unit(record)) or ""
+    if unit in (*words.CURRENCY_SIGNS, "%"):
+        text, unit = words.with_unit(text, unit), ""
+    if kind_of(key).better == "zero" and (metric.low or 0) * (metric.high or 0) > 0 and key == "bias":
+        name += f", predicts {words.direction(metric.value)}"
+    interval = values.interval(record, key, metric)
+    change = record.comparison.metrics.get(key) if record.comparison else None
+    arrow = None
+    if change and change.old is not None and change.new is not None and change.verdict != "not_comparable":
+        sign = "≈" if change.verdict == "same" else "▲" if change.new > change.old else "▼"
+        arrow = Mark(
+            f"{sign} {change.verdict}, was {values.digits(record, key, change.old)}", MARKS[change.verdict].tone
+        )
+    return Card(name, text, unit, f"95%: {interval}" if interval else "too few rows for an interval", arrow)
+
+
+def checks(record: Record, *, first_page: bool = False) -> Grid:
+    unasked = [
+        key for key, setting in ON_REQUEST.items()
+        if first_page and key in record.checks and record.checks[key].verdict == "not_run" and record.settings.get(setting) is None
+    ]  # fmt: skip
+    rows: list[list[Cell]] = [
+        [MARKS[check.verdict], CHECKS[key], label(check.summary, 240)]
+        for key, check in record.checks.items()
+        if key not in unasked
+    ]
+    note = (
+        f"Not run, as nothing was given to check against: {words.listing(CHECKS[key].lower() for key in unasked)}."
+        * bool(unasked)
+    )
+    return Grid([Column("Verdict", 11), Column("Check", 17, "name"), Column("Finding", 72)], rows, note)
+
+
+def leading_causes(record: Record) -> Grid:
+    rows: list[list[Cell]] = [
+        [
+            str(rank),
+            label(found.title, 170),
+            "" if found.share is None else words.percent(found.share),
+            "" if found.rmse_after is None else values.with_unit(record, "rmse", found.rmse_after),
+        ]
+        for rank, found in enumerate(record.hypotheses[:3], 1)
+    ]
+    columns = [
+        Column("#", 4, "name"),
+        Column("Hypothesis", 66),
+        number_column("Share of error", 14),
+        number_column("RMSE after fix", 16),
+    ]
+    more = len(record.hypotheses) - len(rows)
+    return Grid(
+        columns, rows, f"{words.count(more, 'more follows', 'more follow')} under Root-cause hypotheses." * (more > 0)
+    ).without_empty_columns()
+
+
+def splits_remark(record: Record) -> str:
+    """The gap between the first part of a split and the scored one."""
+    if len(record.splits) < 2:
+        return ""
+    (first, before), *_, (last, after) = record.splits.items()
+    gap = (
+        f", {words.percent(abs(after.rmse / before.rmse - 1))} {'higher' if after.rmse > before.rmse else 'lower'}"
+        if before.rmse
+        else ""
+    )
+    return f"RMSE is {values.with_unit(record, 'rmse', before.rmse)} on {first} and {values.with_unit(record, 'rmse', after.rmse)} on {last}{gap}."
+
+
+def remarks(record: Record) -> list[str]:
+    return [*filter(None, [left_out(record), *record.data.remarks, splits_remark(record)])]
+
+
+def notes(record: Record) -> list[tuple[str, str]]:
+    found = record.settings.get("notes")
+    return [(label(key, 40), label(str(note), 200)) for key, note in found.items()] if isinstance(found, dict) else []
+
+
+def card_line(record: Record, key: str) -> str:
+    card = _card(record, key)
+    value = words.with_unit(card.value, card.unit)
+    return f"{card.label}: {value} ({card.detail})" + (f" {card.change.word}" if card.change else "")
+
+
+def flagged_checks(record: Record) -> Grid:
+    grid = checks(record)
+    return Grid(grid.columns, [row for row in grid.rows if row[0] in (MARKS["warn"], MARKS["fail"])])
