@@ -131,7 +131,7 @@ def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | 
     # A prediction with few values may simply be made from this column.
     if name == PREDICTION and np.count_nonzero(steps) < total / 3:
         return None
-    return f"bins of {name}" if np.mean(steps[changes] <= REAL_GAP * _steps_beside(steps, changes)) >= 0.8 else None
+    return f"bins of {name}" if np.mean(steps[changes] <= REAL_GAP * _steps_beside(steps, changes)) >= 0.9 else None
 
 
 def _steps_beside(steps: Floats, changes: Ints) -> Floats:

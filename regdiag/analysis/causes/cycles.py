@@ -15,6 +15,8 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 LEAST_PERIODS = 1.9
 # Step numbers carry no calendar, so the usual periods are tried: quarters, weekdays, months and hours.
 STEP_PERIODS = (4, 7, 12, 24)
+# Such a period is only a guess, so it must be seen more often.
+LEAST_STEP_PERIODS = 4
 
 
 @dataclass(frozen=True)
@@ -49,4 +51,6 @@ def cycles(rows: Predictions) -> list[Cycle]:
     if rows.time is None or np.abs(rows.time.values[[0, -1]]).max() > 2**53:
         return []
     span = rows.time.values[-1] - rows.time.values[0]
-    return [cycle for cycle in (CALENDAR if rows.time.is_calendar else STEPS) if span >= LEAST_PERIODS * cycle.period]
+    if rows.time.is_calendar:
+        return [cycle for cycle in CALENDAR if span >= LEAST_PERIODS * cycle.period]
+    return [cycle for cycle in STEPS if min(span, rows.time.step[-1]) >= LEAST_STEP_PERIODS * cycle.period]

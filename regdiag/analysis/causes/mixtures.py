@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regdiag.analysis.causes.numeric import correlation, least_squares
+from regdiag.analysis.causes.numeric import correlation, least_squares, ranks
 from regdiag.predictions import Floats, Ints, Predictions, varies
 
 # In fewer rows, honest columns line up with the answer by chance.
@@ -21,6 +21,7 @@ SAME_PRICE = 0.0005
 EXPONENT_ERROR = 0.15
 # A ratio that varies less than this is no price: the column is a close, honest proxy.
 LEAST_PRICE_SPREAD = 0.02
+UNRELATED = 0.2
 
 
 @dataclass(frozen=True)
@@ -118,8 +119,15 @@ def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
         correlation(mixture.actual, mixture.predicted) > 0.5
         and 0.7 < mixture.actual.std() / mixture.predicted.std() < 2
     )
-    priced = mixture.rest.std() > LEAST_PRICE_SPREAD
-    return bool(working and priced and errors[1] < EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors))
+    fits = errors[1] < EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors)
+    return bool(working and fits and mixture.rest.std() > LEAST_PRICE_SPREAD and _is_unrelated(mixture, values, rows))
+
+
+def _is_unrelated(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
+    """Whether the supposed price follows no other column. An honest feature usually has neighbours."""
+    others = (ranks(other[mixture.rows]) for other in rows.numbers.values() if other is not values)
+    limit = max(UNRELATED, 4 / np.sqrt(len(mixture.rows)))
+    return all(abs(correlation(mixture.rest, other)) < limit for other in others)
 
 
 def _is_fixed_by_level(mixture: Mixture, codes: Ints) -> bool:

@@ -138,6 +138,24 @@ def test_two_causes_are_priced_one_after_the_other():
     assert two.gain.startswith("After the fixes above")
 
 
+def test_a_level_and_a_daily_cycle_are_not_taken_for_the_level_at_certain_hours():
+    rows = broken("level")
+    found = find_causes(with_effect(rows, EFFECTS["daily"][3](rows))).hypotheses
+    assert {one.where for one in found} == {"region = West", "by hour"}
+
+
+def test_a_broken_level_is_not_blamed_on_a_wider_one_that_holds_it():
+    rows = sound()
+    west = inside(rows, "region", "West")
+    rows = replace(rows, categories={**rows.categories, "coast": category(west | inside(rows, "region", "East"))})
+    assert first(with_effect(rows, west * (2 + 2 * np.roll(rows.residual, 5)))).where == "region = West"
+
+
+def test_a_few_years_hold_no_cycle():
+    rows = replace(sound(), time=Timeline("year", 1952 + 5.0 * (np.arange(3000) // 250), is_calendar=False))
+    assert "seasonality" not in kinds(with_effect(rows, np.sin(np.arange(3000) // 250)))
+
+
 def test_symptoms_are_listed_under_their_cause():
     (found,) = find_causes(broken("jump")).hypotheses
     assert "errors that linger from step to step" in found.symptoms

@@ -5,17 +5,17 @@ import numpy as np
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_rows, rows_and_share
-from regdiag.analysis.causes.numeric import fraction, trimmed
+from regdiag.analysis.causes.numeric import fraction, ranks, trimmed
 from regdiag.analysis.causes.pattern import LEAST_SHARE
 from regdiag.analysis.causes.places import MOST, shared_places
-from regdiag.predictions import Mask
+from regdiag.predictions import Floats, Mask
 from regdiag.record import Hypothesis
 
 VALUES_TRIED = 12
 # A tree's leaf is about as accurate as its neighbours. A default has this many times their squared error...
 WORSE = 2.0
 # ...by this many standard errors, or a few fewer when no other value repeats half as often.
-SURE, SURE_IF_ALONE = 4.5, 2.0
+SURE, SURE_IF_ALONE = 3.5, 2.0
 # The actuals behind a default vary much as all actuals do, and often lie on both sides of it.
 LEAST_VARIANCE = 0.3
 # A place that holds the repeated rows and under this much of the table is what gave them one prediction.
@@ -52,12 +52,17 @@ def _is_worse(sample: Sample, pile: Mask, value: float, sure: float) -> bool:
     actual = trimmed(rows.actual)
     return bool(
         inside.mean() >= WORSE * beside.mean()
-        and extra > sure * np.sqrt(inside.var() / count + beside.var() / len(beside))
+        and max(_apart(inside, beside), _apart(*np.split(ranks(np.append(inside, beside)), [count]))) > sure
         and fraction(extra * count, squares.sum()) >= LEAST_SHARE
         and actual[pile].var() >= LEAST_VARIANCE * actual.var()
         # The other rows must be predicted with some skill, or the fault is wider than this value.
         and np.median(squares[~pile]) < actual.var()
     )
+
+
+def _apart(first: Floats, second: Floats) -> float:
+    """By how many standard errors the first mean exceeds the second."""
+    return fraction(first.mean() - second.mean(), np.sqrt(first.var() / len(first) + second.var() / len(second)))
 
 
 def _is_cap(sample: Sample, pile: Mask) -> bool:

@@ -21,7 +21,9 @@ from regdiag.predictions import Floats, Predictions
 from regdiag.record import Hypothesis
 
 # Every column is screened cheaply, and only the best few are fitted.
-FITTED = 3
+FITTED = 4
+# Keeps the screen stable when columns are sums of one another.
+RIDGE = 0.01
 SHAPES_TRIED, STEPS_TRIED = 3, 10
 # A range with up to this much of the rows may be off by itself. A wider one is half of a step.
 NARROW = 0.3
@@ -38,6 +40,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         shape, tries = centred(fixed(curve)), SHAPES_TRIED * len(numbers)
         pattern = Pattern("missed_feature", (score.name,), shape, partial(_describe, score), curve.parameters, tries)
         yield from with_and_without_neighbours(pattern, sample)
+        if curve.parameters > 1:
+            # When stand-ins hide the effect, the curve that fits best by itself may be fitted to noise.
+            yield from with_and_without_neighbours(replace(pattern, shape=centred(fixed(score)), parameters=1), sample)
         yield from _steps(score, sample)
 
 
@@ -45,13 +50,17 @@ def _screen(sample: Sample) -> Floats:
     """For each number, about what a line or its bins would gain."""
     columns = sample.columns
     matrix = columns.matrix[: len(columns.numbers)]
-    gains = (matrix @ sample.weighted) ** 2 / sample.size
-    if columns.prediction is not None:
-        predicted = columns.prediction(sample.rows)
-        shared = matrix @ predicted / sample.size
-        own = matrix @ sample.weighted - shared * (predicted @ sample.weighted)
-        gains = np.maximum(gains, own**2 / sample.size / np.maximum(1 - shared**2, 0.02))
-    return np.maximum(gains, binned_gains(sample))
+    along = matrix @ sample.weighted
+    gains = np.maximum(along**2 / sample.size, binned_gains(sample))
+    if columns.prediction is None or len(matrix) > sample.size / 10:
+        return gains
+    # What each would add to a regression on the prediction and all the others.
+    predicted = columns.prediction(sample.rows)
+    shared = (matrix @ predicted)[:, None]
+    gram = np.block([[columns.gram[: len(matrix), : len(matrix)], shared], [shared.T, np.array([[sample.size]])]])
+    inverse = np.linalg.inv(gram + RIDGE * sample.size * np.eye(len(gram)))
+    own = (inverse @ np.append(along, predicted @ sample.weighted)) ** 2 / np.diag(inverse)
+    return np.maximum(gains, own[:-1])
 
 
 def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:

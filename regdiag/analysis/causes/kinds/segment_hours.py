@@ -12,7 +12,8 @@ from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding, may_be_used, rows_and_share
 from regdiag.analysis.causes.numeric import ratio, sums
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, fixed
-from regdiag.predictions import Floats, Predictions
+from regdiag.analysis.causes.places import SHARED
+from regdiag.predictions import Floats, Ints, Predictions
 from regdiag.record import Hypothesis
 
 # Each window is a first hour and a length, and may pass midnight. Shorter ones come first and win ties.
@@ -32,14 +33,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     hours = HOURS.grouping.read(sample.rows)
     groupings = [pair for pair in sample.columns.groupings if len(pair[0].labels) <= MOST_LEVELS]
     for grouping, codes in groupings if hours.min() < hours.max() else []:
-        size, cells = len(grouping.labels), codes * 24 + hours
-        total, mass, count = (
-            sums(cells, values, size * 24).reshape(size, 24) @ COVERS.T
-            for values in (sample.weighted, sample.weight, np.ones(sample.size))
-        )
-        # A window that holds all of a level, or that the level has to itself, adds nothing to either alone.
-        partial_cover = (count < 0.9 * np.bincount(codes, minlength=size)[:, None]) & (count < 0.9 * count.sum(axis=0))
-        gains = ratio(total**2, mass) * (count >= sample.columns.fewest) * partial_cover
+        size, gains = len(grouping.labels), _gains(grouping, codes * 24 + hours, sample)
         level, window = divmod(int(gains.argmax()), len(WINDOWS))
         if gains[level, window] > LEAST_SHARE * sample.total:
             inside = partial(_inside, grouping, level, window)
@@ -53,6 +47,24 @@ def propose(sample: Sample) -> Iterator[Pattern]:
                 place=inside,
                 preference=PREFERENCE,
             )
+
+
+def _gains(grouping: Grouping, cells: Ints, sample: Sample) -> Floats:
+    """What an offset would gain for each level and window, where neither the level nor the hours alone explain it."""
+    size = len(grouping.labels)
+    parts = np.array([sums(cells, values, size * 24) for values in (sample.weighted, sample.weight)]).reshape(
+        2, size, 24
+    )
+    total, mass = within = parts @ COVERS.T
+    mean = ratio(total, mass)
+    allowed = np.bincount(cells, minlength=size * 24).reshape(size, 24) @ COVERS.T >= sample.columns.fewest
+    allowed[0] &= not grouping.only_missing
+    for other_total, other_mass in (
+        parts.sum(axis=2, keepdims=True) - within,
+        within.sum(axis=1, keepdims=True) - within,
+    ):
+        allowed &= (other_mass > mass / 10) & (ratio(other_total, other_mass) * np.sign(mean) < SHARED * np.abs(mean))
+    return np.asarray(total * mean * allowed)
 
 
 def _inside(grouping: Grouping, level: int, window: int, rows: Predictions) -> Floats:
