@@ -14,7 +14,7 @@ class MetricKind(NamedTuple):
 
 
 METRICS = {
-    "rmse": MetricKind("RMSE", "target", "lower", "typical error, with large ones counting more"),
+    "rmse": MetricKind("RMSE", "target", "lower", "typical error; large ones count more"),
     "mae": MetricKind("MAE", "target", "lower", "mean size of the error"),
     "r2": MetricKind("R²", "r2", "higher", "share of the actuals' variance explained"),
     "bias": MetricKind("Bias", "target", "zero", "mean residual; positive means too low"),
@@ -25,7 +25,7 @@ METRICS = {
     "abs_bias": MetricKind("Absolute bias", "target", "lower", "bias without its sign"),
     "bias_pct": MetricKind("Relative bias", "percent", "zero", "total residual over total actual"),
     "mape": MetricKind("MAPE", "percent", "lower", "mean error as a share of the actual"),
-    "smape": MetricKind("sMAPE", "percent", "lower", "the same, against actual and prediction together"),
+    "smape": MetricKind("sMAPE", "percent", "lower", "the same, against actual and prediction"),
     "wape": MetricKind("WAPE", "percent", "lower", "total error over total actual"),
     "relative_mae": MetricKind("Relative MAE", "ratio", "lower", "below 1 beats repeating the last actual"),
     "over_mae": MetricKind("MAE when too high", "target", "lower", "among rows predicted too high"),

@@ -36,12 +36,14 @@ def bulk(values: Floats) -> tuple[float, float]:
     lowest, highest = float(values.min()), float(values.max())
     sample = np.sort(thinned(values))
     skipped = max(len(sample) // 200, 1 if len(sample) < 100 else 2)
-    if len(sample) < 30 or (span := sample[-1 - skipped] - sample[skipped]) == 0:
+    if len(sample) < 8 or (span := sample[-1 - skipped] - sample[skipped]) == 0:
         return lowest, highest
+    # Among few values, wide gaps are ordinary.
+    reach = span * (0.6 if len(sample) >= 30 else 1.5)
     low, high = float(sample[skipped]), float(sample[-1 - skipped])
     return (
-        lowest if lowest > low - 0.6 * span else low - 0.25 * span,
-        highest if highest < high + 0.6 * span else high + 0.25 * span,
+        lowest if lowest > low - reach else low - 0.25 * span,
+        highest if highest < high + reach else high + 0.25 * span,
     )
 
 
@@ -99,7 +101,9 @@ def quantile_bins(values: Floats, bins: int) -> Ints:
     return np.searchsorted(edges, values)
 
 
-def binned_means(x: Floats, y: Floats, groups: Ints, *, confidential: bool, label: str = "", kind: Any = "means") -> Mark:
+def binned_means(
+    x: Floats, y: Floats, groups: Ints, *, confidential: bool, label: str = "", kind: Any = "means"
+) -> Mark:
     """The mean of y in each group, at the group's mean x, with a 95% range. A "band" joins them up."""
     rows = np.bincount(groups)
     kept = rows >= (SMALLEST_GROUP if confidential else 2)
@@ -113,7 +117,10 @@ def plot(title: str, caption: str, x: Axis, y: Axis, *marks: Mark) -> Plot:
     """Assemble a plot, keeping each coordinate to a few digits of its axis's range."""
     rounded = [
         layer.model_copy(
-            update={"x": _rounded(layer.x, x), **{name: _rounded(getattr(layer, name), y) for name in ("y", "low", "high")}}
+            update={
+                "x": _rounded(layer.x, x),
+                **{name: _rounded(getattr(layer, name), y) for name in ("y", "low", "high")},
+            }
         )
         for layer in marks
     ]

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import tempfile
 from collections.abc import Sequence
 
 from regdiag.errors import InputError
@@ -39,7 +40,10 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        status = main()
+        # WeasyPrint unpacks fonts into temporary files, and tidies up only in a process that ends the slow way.
+        with tempfile.TemporaryDirectory(prefix="regdiag-", ignore_cleanup_errors=True) as scratch:
+            tempfile.tempdir = os.environ["TMPDIR"] = scratch
+            status = main()
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("regdiag: interrupted.", file=sys.stderr)

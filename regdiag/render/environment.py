@@ -13,7 +13,7 @@ from markupsafe import Markup
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.render import escaping
-from regdiag.render.view import changes, details, history, summary, values
+from regdiag.render.view import changes, details, history, page_one, summary, values
 
 ESCAPES = {
     "html": escaping.for_html,
@@ -57,7 +57,14 @@ def environment(kind: str, templates: Path | None) -> Environment:
         return data_url(((templates or Path()) / name).read_bytes(), mimetypes.guess_type(name)[0] or "")
 
     made.globals.update(
-        summary=summary, details=details, changes=changes, history=history, values=values, words=words, asset=asset
+        summary=summary,
+        page_one=page_one,
+        details=details,
+        changes=changes,
+        history=history,
+        values=values,
+        words=words,
+        asset=asset,
     )
     made.filters.update(aligned=escaping.aligned, toml=escaping.toml, shorten=words.shorten, safe=Markup)
     return made

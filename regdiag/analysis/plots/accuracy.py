@@ -32,7 +32,10 @@ def tolerance_curve(terms: Terms, sizes: Distribution) -> Plot:
         relative = np.where(terms.size == 0, 0, np.fmin(100 * terms.of("relative", 0), 1e6))
         sizes = Distribution(relative, rows.weight)
     shown = {name: float(name.removesuffix("%")) for name in settings.tolerances if name.endswith("%") == is_relative}
-    reach = max(min(float(sizes.quantile(0.98)), 3 * float(sizes.quantile(0.85)) or np.inf), 1.15 * max(shown.values())) or 1
+    reach = (
+        max(min(float(sizes.quantile(0.98)), 3 * float(sizes.quantile(0.85)) or np.inf), 1.15 * max(shown.values()))
+        or 1
+    )
     x = charts.axis("Error (% of the actual)" if is_relative else words.labelled("Absolute error", rows.unit), 0, reach)
     y = charts.axis("Rows within that error", 0, 100, kind="percent")
     limits = np.linspace(0, x.high, min(max(len(rows) // SMALLEST_GROUP, 3), 25) if rows.confidential else 80)
@@ -43,14 +46,22 @@ def tolerance_curve(terms: Terms, sizes: Distribution) -> Plot:
         *_required_points(terms, shown),
     ]
     within = [f"{words.percent(share)} within {tolerance_label(name, rows.unit)}" for name, share in shares.items()]
-    return charts.plot("Share of rows within each error", f"Of all rows, {words.listing(within, most=4)}.", x, y, *marks)
+    return charts.plot(
+        "Share of rows within each error",
+        f"Of all rows, {words.listing(within, most=4).replace(' within', ' are within', 1)}.",
+        x,
+        y,
+        *marks,
+    )
 
 
 def _required_points(terms: Terms, shown: dict[str, float]) -> list[Mark]:
     points = [
         (shown[rule.metric.removeprefix(WITHIN)], rule.offset)
         for gate in terms.settings.gates
-        if isinstance(rule := gate.parsed, MetricRule) and rule.factor is None and rule.metric.removeprefix(WITHIN) in shown
+        if isinstance(rule := gate.parsed, MetricRule)
+        and rule.factor is None
+        and rule.metric.removeprefix(WITHIN) in shown
     ]
     return [charts.mark("required", "required", x=[x for x, _ in points], y=[y for _, y in points])] if points else []
 
@@ -60,11 +71,18 @@ def error_heat_map(terms: Terms) -> Plot | None:
     if not varies(rows.predicted) or not terms.size.any():
         return None
     x = charts.axis(words.labelled("Predicted", rows.unit), charts.bulk(rows.predicted))
-    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, charts.bulk(terms.size)[1]).model_copy(update={"low": 0.0})
+    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, charts.bulk(terms.size)[1]).model_copy(
+        update={"low": 0.0}
+    )
     least = SMALLEST_GROUP if rows.confidential else 1
     # Rows beyond the axes count in the outer cells, so that the map holds them all.
-    inside = (np.clip(values, along.low, along.high - (along.high - along.low) / 1000) for values, along in ((rows.predicted, x), (terms.size, y)))
-    heat = charts.density(next(inside), next(inside), x, y, HEAT_CELLS if len(rows) >= 200 else (6, 4), least=least, kind="heat")
+    inside = (
+        np.clip(values, along.low, along.high - (along.high - along.low) / 1000)
+        for values, along in ((rows.predicted, x), (terms.size, y))
+    )
+    heat = charts.density(
+        next(inside), next(inside), x, y, HEAT_CELLS if len(rows) >= 200 else (6, 4), least=least, kind="heat"
+    )
     large = terms.size >= np.quantile(charts.thinned(terms.size), 0.9)
     upper = rows.predicted > (middle := float(np.median(charts.thinned(rows.predicted))))
     above = "the median" if rows.confidential else words.with_unit(words.to_scale(middle, x.high - x.low), rows.unit)

@@ -70,14 +70,12 @@ def _density(axes: Axes, mark: Mark, plot: Plot) -> None:
     counts = np.array(mark.counts, dtype=float)
     most = max(counts.max(), 2)
     shades = SHADES(np.log(np.maximum(counts, 1)) / np.log(most), bytes=True)
-    shades[counts == 0] = 0
+    shades[counts == 0] = (255, 255, 255, 0)
     extent = (plot.x.low, plot.x.high, plot.y.low, plot.y.high)
     axes.imshow(shades, extent=extent, origin="lower", aspect="auto", interpolation="none", zorder=1)
     write_key(
         axes,
-        f"Darker cells hold more rows, up to {counts.max():,.0f}"
-        if counts.any()
-        else "No cell has enough rows to show",
+        f"Darkest cell: {counts.max():,.0f} rows" if counts.any() else "No cell has enough rows to show",
     )
 
 

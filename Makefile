@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+OUT := reports
+FLIGHTS := --config examples/regdiag.toml --out $(OUT)
+
+.PHONY: demo test lint install pango lock examples
+
+demo: install
+	$(BIN)/regdiag report examples/flights_v1.csv $(FLIGHTS) --model-version 1.0 --force || [ $$? = 1 ]  # 1.0 fails its gates
+	$(BIN)/regdiag report examples/flights_v2.csv $(FLIGHTS) --model-version 2.0 --force
+	$(BIN)/regdiag diff $(OUT)/flights/flights-1.0.pdf $(OUT)/flights/flights-2.0.pdf
+	$(BIN)/regdiag history $(OUT)/flights
+
+test: install
+	$(BIN)/pytest -q -n auto
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict regdiag
+	$(BIN)/lint-imports
+
+install: .venv/installed pango
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "regdiag needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+pango: .venv/installed
+	@$(BIN)/python -W ignore -c 'import weasyprint' >/dev/null 2>&1 || sh .ci/install pango
+
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o requirements.lock
+
+# The finished reports and the picture that the README shows, and the record's JSON Schema.
+examples: install
+	rm -rf examples/reports
+	$(MAKE) demo OUT=examples/reports >/dev/null
+	pdftoppm -r 90 -png -singlefile examples/reports/flights/flights-2.0.pdf docs/page-one
+	$(BIN)/python -c 'import json, regdiag.record as r; print(json.dumps(r.Record.model_json_schema(), indent=1))' > docs/record.schema.json

@@ -1,0 +1,51 @@
+"""How much page one has to say, which decides how it is set: it must fill its page and never spill."""
+
+import math
+from typing import Literal
+
+from regdiag.record import Record
+from regdiag.render.view import summary
+from regdiag.render.view.grid import Grid
+
+# Letters in a full line, and the lines of text that leave room for a figure, or for wide spacing.
+LINE = 112
+WITH_FIGURES, LOOSE, NORMAL = 23, 30, 38
+
+
+def setting(record: Record) -> Literal["illustrated", "loose", "normal", "tight"]:
+    paragraphs = [
+        summary.scope(record) + "".join(f"   {key}: {note}" for key, note in summary.notes(record)),
+        " ".join(summary.remarks(record)),
+    ]
+    if comparison := record.comparison:
+        verdict = " ".join(
+            [comparison.headline, comparison.basis, comparison.scorecard.summary if comparison.scorecard else ""]
+        )
+        paragraphs += ["heading", "and its gap", "change arrows", verdict, *comparison.caveats]
+    if not record.hypotheses:
+        paragraphs.append(record.searched)
+    grids = (
+        summary.gates(record, first_page=True),
+        summary.leading_causes(record),
+        summary.checks(record, first_page=True),
+    )
+    lines = sum(math.ceil(len(text) / LINE) for text in paragraphs) + sum(map(_lines, grids))
+    lines += 2 * (len(record.model.name + record.model.version) // 38) + 4 * (record.settings.get("paper") == "Letter")
+    return (
+        "illustrated"
+        if lines <= WITH_FIGURES
+        else "loose"
+        if lines <= LOOSE
+        else "normal"
+        if lines <= NORMAL
+        else "tight"
+    )
+
+
+def _lines(grid: Grid) -> float:
+    def height(cell: object, width: int) -> int:
+        return math.ceil(len(cell) / (LINE * width / 100)) if isinstance(cell, str) else 1
+
+    return bool(grid.note) + sum(
+        0.35 + max(map(height, row, (column.width for column in grid.columns))) for row in grid.rows
+    )

@@ -1,0 +1,92 @@
+"""What a request says: its settings, the format of its body, and the format that it wants back."""
+
+from typing import Any
+
+from fastapi import HTTPException, Request
+
+from regdiag.errors import InputError
+from regdiag.settings import REPEATED, SINGULAR, Settings
+
+# These name files and folders, which only the server's own regdiag.toml may do.
+SERVER_ONLY = ("train", "templates", "out")
+BODY_TYPES = {
+    "text/csv": "csv",
+    "text/tab-separated-values": "tsv",
+    "application/vnd.apache.parquet": "parquet",
+    "application/x-parquet": "parquet",
+    "application/parquet": "parquet",
+    "application/json": "json",
+    "application/x-ndjson": "jsonl",
+    "application/jsonl": "jsonl",
+}
+ANSWER_TYPES = {"application/json": "json", "application/pdf": "pdf", "text/html": "html", "text/markdown": "md"}
+PACKINGS = {"identity": "", "gzip": ".gz", "zstd": ".zst"}
+
+
+def given_settings(request: Request) -> dict[str, Any]:
+    """A setting may be spelled as its key or as its flag, and a list by repeating it."""
+    plural = {singular: name for name, singular in SINGULAR.items()}
+    given: dict[str, Any] = {}
+    for typed, value in request.query_params.multi_items():
+        name = plural.get(typed, typed.replace("-", "_"))
+        if name in SERVER_ONLY:
+            raise InputError(
+                f'A request cannot set "{name}", which names a path. Set it in the server\'s regdiag.toml.'
+            )
+        if name in given and name not in REPEATED:
+            raise InputError(f'"{name}" is given twice. Give it once.')
+        given[name] = [*given.get(name, []), value] if name in REPEATED else value
+    return given
+
+
+def body_name(request: Request) -> str:
+    """A file name whose ending tells the readers the body's format."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    packing = request.headers.get("content-encoding", "identity").strip().lower()
+    if media_type not in BODY_TYPES:
+        raise HTTPException(415, f"Say what the body is with Content-Type: one of {', '.join(BODY_TYPES)}.")
+    if packing not in PACKINGS:
+        raise HTTPException(415, f"Content-Encoding must be one of {', '.join(PACKINGS)}.")
+    return f"request.{BODY_TYPES[media_type]}{PACKINGS[packing]}"
+
+
+def answer_type(request: Request) -> str:
+    """The type with the highest quality. A named type beats a wildcard, and JSON wins among equals."""
+    quality = {}
+    for item in (request.headers.get("accept") or "*/*").lower().replace(" ", "").split(","):
+        name, *options = item.split(";")
+        try:
+            quality[name] = next((float(option[2:]) for option in options if option.startswith("q=")), 1.0)
+        except ValueError:
+            quality[name] = 0.0
+
+    def rank(media_type: str) -> tuple[float, int]:
+        patterns = (media_type, f"{media_type.partition('/')[0]}/*", "*/*")
+        return next(((quality[name], -breadth) for breadth, name in enumerate(patterns) if name in quality), (0.0, 0))
+
+    best = max(ANSWER_TYPES, key=rank)
+    if not rank(best)[0] > 0:
+        raise HTTPException(406, f"Accept must allow one of {', '.join(ANSWER_TYPES)}.")
+    return best
+
+
+def described() -> dict[str, Any]:
+    """The parameters and the body, for OpenAPI."""
+    fields = Settings.model_json_schema()["properties"]
+    repeated = {"type": "array", "items": {"type": "string"}}
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "description": schema["description"],
+            "schema": repeated if name in REPEATED else schema,
+        }
+        for name, schema in fields.items()
+        if name not in SERVER_ONLY
+    ]
+    rows = {"schema": {"type": "array", "items": {"type": "object"}}}
+    content = {
+        name: rows if kind == "json" else {"schema": {"type": "string", "format": "binary"}}
+        for name, kind in BODY_TYPES.items()
+    }
+    return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
