@@ -14,10 +14,17 @@ ROWS_TRIED = 2_000
 COPY, COPY_OF_SPREAD = 0.03, 0.004
 # Sorted by its source, a function changes course under this share as often as it does when shuffled.
 TURNS = 0.01
+# At this share it has too little order to be even a rounded function.
+SOME_ORDER = 0.8
+# A column can be bins only if its values repeat this often.
+ROWS_PER_BIN = 5
 # Bins are cut from a continuum. Groups that lie this many times further apart than neighbouring values are real.
 REAL_GAP = 5.0
+# In a thin tail a few cuts fall in gaps by chance, so this much of them will do.
+MOST_CUTS = 0.9
 
 ACTUAL, PREDICTION, ERROR = "the actual", "the prediction", "the error"
+Sources = list[tuple[str, Floats, Ints]]
 
 
 def disguised_columns(rows: Predictions) -> dict[str, str]:
@@ -34,7 +41,7 @@ def disguised_columns(rows: Predictions) -> dict[str, str]:
     return {name: reason for name, reason in found.items() if reason}
 
 
-def _sources(rows: Predictions) -> list[tuple[str, Floats, Ints]]:
+def _sources(rows: Predictions) -> Sources:
     """What a disguise may be made from, each with its order. Ties are shuffled, so the file's order tells nothing."""
     relative = [ratio(rows.residual * np.sign(base), np.abs(base)) for base in (rows.actual, rows.predicted)]
     symmetric = ratio(rows.residual, np.abs(rows.actual) + np.abs(rows.predicted))
@@ -55,38 +62,38 @@ def _copy(values: Floats, rows: Predictions) -> str | None:
     values, actual, predicted, residual = (part[known] for part in (values, rows.actual, rows.predicted, rows.residual))
     slack = COPY * float(np.median(np.abs(residual)))
     for name, source in ((ACTUAL, actual), (PREDICTION, predicted), (ERROR, residual), (ERROR, -residual)):
-        if np.mean(np.abs(values - source)) <= min(
-            slack, COPY_OF_SPREAD * float(np.mean(np.abs(source - np.median(source))))
-        ):
+        spread = float(np.mean(np.abs(source - np.median(source))))
+        if np.mean(np.abs(values - source)) <= min(slack, COPY_OF_SPREAD * spread):
             return f"a copy of {name}"
-    # A model with one input is a function of it, so only these forms count as made from the prediction.
-    if len(values) >= FEWEST_ROWS and len(rows.numbers) > 1 and predicted.min() > 0:
-        forms = [values / predicted, values - np.log(predicted), values - np.log1p(predicted)]
-        if np.ptp(forms[0]) < 1e-3 * np.abs(forms[0]).max() * min(predicted.std() / predicted.mean(), 1) or any(
-            np.abs(form).max() < 1e-3 for form in forms[1:]
-        ):
-            return f"a function of {PREDICTION}"
+    if len(values) >= FEWEST_ROWS and len(rows.numbers) > 1 and _is_rescaled(values, predicted):
+        return f"a function of {PREDICTION}"
     return None
 
 
-def _function(values: Floats, sources: list[tuple[str, Floats, Ints]], rows: Predictions) -> str | None:
+def _is_rescaled(values: Floats, predicted: Floats) -> bool:
+    """Other units or a logarithm. A model with one input is a function of it, so no other form counts."""
+    forms = [predicted * np.median(ratio(values * np.sign(predicted), np.abs(predicted)))]
+    if predicted.min() > 0:
+        forms += [np.log(predicted), np.log1p(predicted), np.log10(predicted)]
+    return any(np.mean(np.abs(values - form)) < COPY_OF_SPREAD * values.std() for form in forms)
+
+
+def _function(values: Floats, sources: Sources, rows: Predictions) -> str | None:
     known = np.isfinite(values)
-    if np.count_nonzero(known) < FEWEST_ROWS or not varies(values[known]):
+    count = int(np.count_nonzero(known))
+    if count < FEWEST_ROWS or not varies(values[known]):
         return None
     distinct, codes = np.unique(values, return_inverse=True)
-    if len(distinct) <= np.count_nonzero(known) / 10 and (
-        reason := _bins(Category(codes, tuple(MISSING if np.isnan(one) else "" for one in distinct)), sources)
-    ):
-        return reason
-    shuffled = _turns(values[known][np.random.default_rng(1).permutation(np.count_nonzero(known))])
+    if len(distinct) <= count / ROWS_PER_BIN:
+        return _bins(Category(codes, tuple(MISSING if np.isnan(one) else "" for one in distinct)), sources)
+    shuffled = _turns(np.random.default_rng(1).permutation(values[known]))
     for name, source, order in sources:
-        if name == PREDICTION or len(distinct) <= np.count_nonzero(known) / 10:
-            continue
         turns = _turns(values[order[known[order]]])
-        if turns <= TURNS * shuffled and shuffled >= FEWEST_ROWS / 2:
-            return f"a function of {name}"
+        if name == PREDICTION or turns >= SOME_ORDER * shuffled:
+            continue
         # Rounding adds small turns, which leave the ranks almost untouched.
-        if turns < 0.8 * shuffled and _rank_gap(values[known], source[known]) < _rounding(name, source, rows):
+        exact = turns <= TURNS * shuffled and shuffled >= FEWEST_ROWS / 2
+        if exact or _rank_gap(values[known], source[known]) < _rounding(name, source, rows):
             return f"a function of {name}"
     return None
 
@@ -110,13 +117,13 @@ def _rank_gap(values: Floats, source: Floats) -> float:
     return float(min(np.quantile(np.abs(first - other), 0.95) for other in (second, 1 - second)))
 
 
-def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | None:
+def _bins(category: Category, sources: Sources) -> str | None:
     """Whether each level is one unbroken range of a source, cut where the values run on without a gap."""
     known = np.array([label != MISSING for label in category.labels])[category.codes]
     counts = np.bincount(category.codes[known], minlength=1)
     total, levels = int(counts.sum()), np.count_nonzero(counts)
     shuffled = total - float(counts @ counts) / max(total, 1)
-    if total < FEWEST_ROWS or not 2 <= levels <= total / 5 or shuffled < FEWEST_ROWS / 3:
+    if total < FEWEST_ROWS or not 2 <= levels <= total / ROWS_PER_BIN or shuffled < FEWEST_ROWS / 3:
         return None
     cut = []
     for name, source, order in sources:
@@ -131,7 +138,8 @@ def _bins(category: Category, sources: list[tuple[str, Floats, Ints]]) -> str | 
     # A prediction with few values may simply be made from this column.
     if name == PREDICTION and np.count_nonzero(steps) < total / 3:
         return None
-    return f"bins of {name}" if np.mean(steps[changes] <= REAL_GAP * _steps_beside(steps, changes)) >= 0.9 else None
+    gapless = steps[changes] <= REAL_GAP * _steps_beside(steps, changes)
+    return f"bins of {name}" if gapless.mean() >= MOST_CUTS else None
 
 
 def _steps_beside(steps: Floats, changes: Ints) -> Floats:

@@ -62,9 +62,24 @@ def _residual_plot(title: str, caption: str, x: Axis, rows: Predictions, *marks:
     return charts.plot(title, caption, x, y, charts.mark("hline", y=0), *marks)
 
 
-def along(label: str, caption: str, profile: Profile, rows: Predictions) -> Plot:
-    """The mean residual against a number."""
-    return _residual_plot(f"Residual by {label}", caption, charts.axis(label, profile.x), rows, profile.means())
+def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int) -> list[Mark]:
+    """Means along a number, with no group straddling the edge of a place, however small the place is."""
+    known = np.isfinite(values)
+    parts = [known] if inside is None else [known & ~inside, inside]
+    return [
+        Profile.of(np.where(part, values, np.nan), sample, max(round(most * part.mean()), 2)).means() for part in parts
+    ]
+
+
+def along(name: str | None, caption: str, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
+    """The mean residual against a column, or without a name against the prediction."""
+    means = _means_apart(values, inside, sample, most=12)
+    x = charts.axis(axis_label(name, sample.rows), *(mark.x for mark in means))
+    return _residual_plot(f"Residual by {name or 'prediction'}", caption, x, sample.rows, *means)
+
+
+def axis_label(name: str | None, rows: Predictions) -> str:
+    return name or words.labelled("Predicted", rows.unit)
 
 
 def lines(label: str, title: str, caption: str, profiles: dict[str, Profile], rows: Predictions) -> Plot:
@@ -75,12 +90,9 @@ def lines(label: str, title: str, caption: str, profiles: dict[str, Profile], ro
     return charts.plot(title, caption, x, y, charts.mark("hline", y=0), *marks)
 
 
-def over_time(caption: str, sample: Sample, *marks: Mark, cuts: tuple[float, float] | None = None) -> Plot:
-    """The mean residual over time. A short stretch between `cuts` gets a mean of its own."""
+def over_time(caption: str, sample: Sample, *marks: Mark, inside: Mask | None = None) -> Plot:
     time = timeline(sample.rows)
-    inside = np.zeros(sample.size, dtype=bool) if cuts is None else (cuts[0] <= time.values) & (time.values <= cuts[1])
-    parts = [(part, most) for part, most in ((~inside, 24), (inside, 4)) if part.any()]
-    means = [Profile.of(np.where(part, time.local, np.nan), sample, most).means() for part, most in parts]
+    means = _means_apart(time.local, inside, sample, most=24)
     return _residual_plot("Residual over time", caption, charts.time_axis(time), sample.rows, *means, *marks)
 
 

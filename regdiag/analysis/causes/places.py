@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regdiag.analysis.causes.columns import FEWEST_ROWS
+from regdiag.analysis.causes.cycles import HOURS
 from regdiag.analysis.causes.errors import Levels, Sample
 from regdiag.analysis.causes.numeric import ratio, sums, trimmed
 from regdiag.predictions import Floats, Ints, Mask, Predictions
 
-# Rows share a place when this much of them is in it.
-MOST = 0.9
+# Rows share a place when this much of them is in it, and under this much of the table is.
+MOST, NARROW = 0.9, 0.55
 # A place with more of the rows than this is the table, and its offset a plain bias.
 MOST_ROWS = 0.75
 # A place is broken when its errors scatter this many times more, in variance, than those of like rows...
@@ -31,8 +33,12 @@ class Place:
     inside: Mask
 
 
-def shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
-    """Each level, range of a number or stretch of time that holds nearly all the chosen rows, as a mask on `rows`."""
+def narrow_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
+    return (place for place in _shared_places(chosen, rows) if place.inside.mean() < NARROW)
+
+
+def _shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
+    """Each level, range, stretch of time or set of hours that holds nearly all the chosen rows, as a mask on `rows`."""
     for name, category in chosen.categories.items():
         level = int(category.counts.argmax())
         if category.counts[level] >= MOST * len(chosen):
@@ -44,6 +50,11 @@ def shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
             yield _range(values, rows.numbers[name])
     if chosen.time is not None and rows.time is not None:
         yield _range(chosen.time.values, rows.time.values)
+        if chosen.time.is_calendar:
+            counts = np.bincount(HOURS.grouping.read(chosen), minlength=24)
+            # A few rows fall in a few hours by chance, but not several to each.
+            if np.median(counts[counts > 0]) >= FEWEST_ROWS:
+                yield Place(None, counts[HOURS.grouping.read(rows)] > 0)
 
 
 def _range(chosen: Floats, values: Floats) -> Place:

@@ -151,6 +151,12 @@ def test_a_broken_level_is_not_blamed_on_a_wider_one_that_holds_it():
     assert first(with_effect(rows, west * (2 + 2 * np.roll(rows.residual, 5)))).where == "region = West"
 
 
+def test_far_rows_that_fill_a_place_are_that_place():
+    rows = sound(size=6000)
+    place = inside(rows, "region", "North") & (np.arange(6000) % 24 == 3)
+    assert first(with_effect(rows, 60.0 * place)).where == "region = North, hour 3"
+
+
 def test_a_few_years_hold_no_cycle():
     rows = replace(sound(), time=Timeline("year", 1952 + 5.0 * (np.arange(3000) // 250), is_calendar=False))
     assert "seasonality" not in kinds(with_effect(rows, np.sin(np.arange(3000) // 250)))

@@ -33,5 +33,4 @@ def _describe(errors: Errors, sample: Sample) -> Finding:
         fix="Refit the intercept on recent rows that the model has not seen, or retrain on squared error.",
     )
     caption = f"Predictions are {words.direction(mean)} over most of their range."
-    profile = figures.Profile.of(sample.rows.predicted, sample)
-    return Finding(hypothesis, figures.along("prediction", caption, profile, sample.rows))
+    return Finding(hypothesis, figures.along(None, caption, sample.rows.predicted, sample))

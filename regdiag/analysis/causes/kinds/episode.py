@@ -69,5 +69,8 @@ def _describe(start: float, end: float, errors: Errors, sample: Sample) -> Findi
     )
     marks = [charts.mark("vline", x=time.local[row]) for row in ends if not is_private(rows, row)]
     return Finding(
-        hypothesis, figures.over_time("The residual stands apart for a while.", sample, *marks, cuts=(start, end))
+        hypothesis,
+        figures.over_time(
+            "The residual stands apart for a while.", sample, *marks, inside=_during(start, end, sample.rows) > 0
+        ),
     )

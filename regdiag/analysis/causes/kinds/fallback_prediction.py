@@ -7,7 +7,7 @@ from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_rows, rows_and_share
 from regdiag.analysis.causes.numeric import fraction, ranks, trimmed
 from regdiag.analysis.causes.pattern import LEAST_SHARE
-from regdiag.analysis.causes.places import MOST, shared_places
+from regdiag.analysis.causes.places import MOST, narrow_places
 from regdiag.predictions import Floats, Mask
 from regdiag.record import Hypothesis
 
@@ -18,8 +18,6 @@ WORSE = 2.0
 SURE, SURE_IF_ALONE = 3.5, 2.0
 # The actuals behind a default vary much as all actuals do, and often lie on both sides of it.
 LEAST_VARIANCE = 0.3
-# A place that holds the repeated rows and under this much of the table is what gave them one prediction.
-NARROW = 0.55
 NEIGHBOURS = 100
 
 
@@ -34,7 +32,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
             continue
         if values[i] in (values[0], values[-1]) and _is_cap(sample, pile):
             continue
-        narrow = [place for place in shared_places(sample.rows.take(pile), sample.rows) if place.inside.mean() < NARROW]
+        # Rows that are alike get one prediction honestly.
+        narrow = list(narrow_places(sample.rows.take(pile), sample.rows))
         # A level in which every row gets the value, while other values hardly repeat, is where the default is used.
         filled = [place.name for place in narrow if place.name and alone and pile[place.inside].mean() >= MOST]
         if filled or not narrow:

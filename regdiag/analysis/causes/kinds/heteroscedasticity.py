@@ -9,7 +9,7 @@ from regdiag import words
 from regdiag.analysis import charts
 from regdiag.analysis.causes.columns import Reader
 from regdiag.analysis.causes.errors import Errors, Sample
-from regdiag.analysis.causes.figures import Profile
+from regdiag.analysis.causes.figures import Profile, axis_label
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.numeric import equal_bins, fraction, ranks
 from regdiag.analysis.causes.spread import Spread, Unevenness
@@ -75,7 +75,11 @@ def _describe(name: str | None, read: Reader, typical: Floats, errors: Errors, s
     )
     profile = Profile.of(values, sample)
     rmse = np.sqrt(profile.levels.square)
-    x = charts.time_axis(time) if time else charts.axis(name or "prediction", profile.x)
+    x = charts.time_axis(time) if time else charts.axis(axis_label(name, sample.rows), profile.x)
     y = charts.axis(words.labelled("RMSE", errors.rows.unit), 0, rmse)
     line = charts.mark("line", x=profile.x, y=rmse)
-    return Finding(hypothesis, charts.plot(f"RMSE by {x.label}", f"Errors {verb} along {label}.", x, y, line), PRIORITY)
+    return Finding(
+        hypothesis,
+        charts.plot(f"RMSE by {name or 'prediction'}", f"Errors {verb} along {label}.", x, y, line),
+        PRIORITY,
+    )

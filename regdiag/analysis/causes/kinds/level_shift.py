@@ -112,5 +112,6 @@ def _describe(start: float, errors: Errors, sample: Sample) -> Finding:
         verify=VERIFY,
         fix="If the pipeline changed, mend it. If the world did, retrain on newer rows or add a term for the change.",
     )
+    late = _side(start, True, sample.rows) > 0
     marks = [] if private else [charts.mark("vline", x=time.local[row])]
-    return Finding(hypothesis, figures.over_time(f"The residual changes at {when}.", sample, *marks))
+    return Finding(hypothesis, figures.over_time(f"The residual changes at {when}.", sample, *marks, inside=late))

@@ -66,4 +66,4 @@ def _describe(curve: Curve, errors: Errors, sample: Sample) -> Finding:
         verify="Fit the actual to the prediction on one half of the rows, and check that the error falls on the other.",
         fix=fix,
     )
-    return Finding(hypothesis, figures.along("prediction", caption, profile, sample.rows))
+    return Finding(hypothesis, figures.along(None, caption, sample.rows.predicted, sample))

@@ -53,14 +53,14 @@ def _screen(sample: Sample) -> Floats:
     along = matrix @ sample.weighted
     gains = np.maximum(along**2 / sample.size, binned_gains(sample))
     if columns.prediction is None or len(matrix) > sample.size / 10:
-        return gains
+        return np.asarray(gains)
     # What each would add to a regression on the prediction and all the others.
     predicted = columns.prediction(sample.rows)
     shared = (matrix @ predicted)[:, None]
     gram = np.block([[columns.gram[: len(matrix), : len(matrix)], shared], [shared.T, np.array([[sample.size]])]])
     inverse = np.linalg.inv(gram + RIDGE * sample.size * np.eye(len(gram)))
     own = (inverse @ np.append(along, predicted @ sample.weighted)) ** 2 / np.diag(inverse)
-    return np.maximum(gains, own[:-1])
+    return np.asarray(np.maximum(gains, own[:-1]))
 
 
 def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
@@ -75,7 +75,7 @@ def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
     cut, above = _exact_cut(score, sample, best)
     side = partial(_past, score, cut, above)
     sides = sample.by(side(sample.rows).astype(np.intp), 2)
-    if sides.rows.min() >= sample.columns.fewest:
+    if min(sides.rows[1], count[-1] - sides.rows[1]) >= sample.columns.fewest:
         describe, tries = partial(_describe_step, score, cut, above), STEPS_TRIED * len(sample.columns.numbers)
         pattern = Pattern("missed_feature", (score.name,), fixed(side), describe, parameters=2, tries=tries)
         yield offset_everywhere(pattern)
@@ -122,13 +122,18 @@ def _describe(score: Score, errors: Errors, sample: Sample) -> Finding:
         verify=f"Fit the residual to {name} on one half of the rows, and check that the error falls on the other.",
         fix=f"Add {name} to the model, or give it a freer shape if it is there already. {may_be_used(name)}",
     )
-    return Finding(hypothesis, figures.along(name, f"The mean residual changes with {name}.", profile, sample.rows))
+    caption = f"The mean residual changes with {name}."
+    return Finding(hypothesis, figures.along(name, caption, score.read(sample.rows), sample))
 
 
 def _describe_step(score: Score, cut: float, above: bool, errors: Errors, sample: Sample) -> Finding:
     levels = errors.by(_past(score, cut, above, errors.rows).astype(np.int8), 2)
     where = f"{score.name} {'above' if above else 'below'} {words.to_scale(cut, score.deviation)}"
-    return _describe(score, errors, sample).amended(
+    inside = _past(score, cut, above, sample.rows) > 0
+    plot = figures.along(
+        score.name, f"The residual stands apart with {where}.", score.read(sample.rows), sample, inside
+    )
+    return replace(_describe(score, errors, sample), plot=plot).amended(
         title=f"The model may miss a step at {where}",
         where=where,
         evidence=f"Predictions run {errors.offset(levels.mean[1])} in the {rows_and_share(levels.rows[1], errors)} "

@@ -11,7 +11,7 @@ from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_rows
 from regdiag.analysis.causes.numeric import correlation, ratio, sums, trimmed
 from regdiag.analysis.causes.pattern import scaled_to_fit
-from regdiag.analysis.causes.places import shared_places
+from regdiag.analysis.causes.places import narrow_places
 from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask
 from regdiag.record import Hypothesis
 
@@ -26,7 +26,7 @@ MOST_ROWS = 0.02
 ABSURD, LEAST_SHARE_IF_ABSURD = 50.0, 0.02
 # In a small table an outlier bends the fit towards itself, so errors are taken from a robust line.
 SMALL_TABLE = 500
-# When they are this much of one level, range or stretch of time, that place is the cause.
+# When they are this much of the levels, ranges and times that they share, that place is the cause.
 FILLS_PLACE = 0.25
 # Residuals this unrelated to the prediction come from a least-squares fit to these very rows.
 FITTED_HERE = 1e-3
@@ -34,33 +34,35 @@ NAMED = 10
 
 
 def find(errors: Errors, sample: Sample) -> Fault | None:
-    small = errors.size <= SMALL_TABLE
-    near = np.abs(_off_robust_line(sample) if small else sample.residual - np.median(sample.residual))
-    usual = float(np.quantile(near, 0.95 if sample.size >= 100 else 0.75))
-    if small:
-        suspects, size = sample.positions, near
-    else:
-        size = np.abs(errors.residual - np.median(sample.residual))
-        suspects = np.flatnonzero((size > FAR / GAP * usual) & errors.kept)
-        size = size[suspects]
-    if usual == 0 and not small:
-        return None
-    size = size / _local_spread(sample, np.minimum(near, GROSS * usual), errors.rows.predicted[suspects])
-    if errors.rows.expected_spread is not None:
-        wide = np.quantile(errors.rows.expected_spread[sample.positions], 0.9)
-        size /= np.maximum(ratio(errors.rows.expected_spread[suspects], wide), 1)
-    worst = _standing_out(size, usual, max(int(MOST_ROWS * errors.size), 1 + errors.size // 50))
+    worst, absurd = _far_rows(errors, sample)
     inside = np.zeros(len(errors.rows), dtype=bool)
-    inside[suspects[worst]] = True
-    least = LEAST_SHARE_IF_ABSURD if size.max(initial=0) > ABSURD * usual else LEAST_SHARE
+    inside[worst] = True
+    least = LEAST_SHARE_IF_ABSURD if absurd else LEAST_SHARE
     if len(worst) == 0 or errors.held(inside) <= least * errors.total or _fill_a_place(errors, inside):
         return None
     left = errors.without(inside)
-    if small and abs(correlation(sample.residual, sample.rows.predicted)) < FITTED_HERE:
+    if errors.size <= SMALL_TABLE and abs(correlation(sample.residual, sample.rows.predicted)) < FITTED_HERE:
         # The line that they tilted for all other rows is their doing, not a second cause.
         tilt = scaled_to_fit(errors.rows.predicted - left.mean(errors.rows.predicted), left)[0]
         left = left.absorbing(tilt + left.mean(left.residual))
-    return Fault(_describe(errors, sample, inside, suspects[worst]), left)
+    return Fault(_describe(errors, sample, inside, worst), left)
+
+
+def _far_rows(errors: Errors, sample: Sample) -> tuple[Ints, bool]:
+    """The rows that stand apart, furthest first, and whether any is beyond every tail."""
+    small = errors.size <= SMALL_TABLE
+    near = np.abs(_off_robust_line(sample) if small else sample.residual - np.median(sample.residual))
+    usual = float(np.quantile(near, 0.95 if sample.size >= 100 else 0.75))
+    suspects, size = sample.positions, near
+    if not small:
+        size = np.abs(errors.residual - np.median(sample.residual))
+        suspects = np.flatnonzero((size > FAR / GAP * usual) & errors.kept & (usual > 0))
+        size = size[suspects]
+    size = size / _local_spread(sample, np.minimum(near, GROSS * usual), errors.rows.predicted[suspects])
+    if (expected := errors.rows.expected_spread) is not None:
+        size /= np.maximum(ratio(expected[suspects], np.quantile(expected[sample.positions], 0.9)), 1)
+    worst = _standing_out(size, usual, 1 + int(MOST_ROWS * errors.size))
+    return suspects[worst], bool(size.max(initial=0) > ABSURD * usual)
 
 
 def _off_robust_line(sample: Sample) -> Floats:
@@ -102,8 +104,10 @@ def _fill_a_place(errors: Errors, inside: Mask) -> bool:
     count = np.count_nonzero(inside)
     if count < 2 * FEWEST_ROWS:
         return False
-    places = shared_places(errors.rows.take(inside), errors.rows)
-    return any(count >= FILLS_PLACE * np.count_nonzero(place.inside) for place in places)
+    common = errors.kept.copy()
+    for place in narrow_places(errors.rows.take(inside), errors.rows):
+        common &= place.inside
+    return bool(np.count_nonzero(common & inside) >= FILLS_PLACE * np.count_nonzero(common))
 
 
 def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Finding:
