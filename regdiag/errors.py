@@ -15,5 +15,6 @@ class TooLargeError(InputError):
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known name, with a space before it, or nothing."""
     by_lower_case = {name.lower(): name for name in known}
-    nearest = get_close_matches(typed.lower(), by_lower_case, n=1, cutoff=0.5)
+    swapped_letters = [name for name in by_lower_case if sorted(name) == sorted(typed.lower())]
+    nearest = swapped_letters or get_close_matches(typed.lower(), by_lower_case, n=1, cutoff=0.5)
     return f' Did you mean "{by_lower_case[nearest[0]]}"?' if nearest else ""

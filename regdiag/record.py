@@ -99,7 +99,7 @@ class Level(Fact):
     bias: Number
     share: Number
     small: bool = False
-    coverage: Number | None = Field(None, description="Percentage of actuals inside the prediction interval.")
+    coverage: Number | None = Field(default=None, description="Percentage of actuals inside the prediction interval.")
     why: str | None = None
 
 
@@ -116,10 +116,10 @@ class Hypothesis(Fact):
     columns: tuple[str, ...] = ()
     where: str = ""
     at: int | float | str | None = None
-    share: Number | None = Field(None, description="Fraction of the squared error.")
-    rmse_after: Number | None = Field(None, description="RMSE after this fix and those ranked above it.")
+    share: Number | None = Field(default=None, description="Fraction of the squared error.")
+    rmse_after: Number | None = Field(default=None, description="RMSE after this fix and those ranked above it.")
     evidence: str
-    gain: str = Field("", description="The share and the RMSE after the fix, in words.")
+    gain: str = Field(default="", description="The share and the RMSE after the fix, in words.")
     symptoms: tuple[str, ...] = ()
     verify: str
     fix: str
@@ -207,13 +207,27 @@ class Axis(Fact):
     low: float
     high: float
     kind: Literal["number", "time", "percent"] = "number"
-    names: tuple[str, ...] = Field((), description="Labels for the positions 0, 1, 2 and so on.")
+    names: tuple[str, ...] = Field(default=(), description="Labels for the positions 0, 1, 2 and so on.")
 
 
 class Mark(Fact):
     """One layer of a plot. A density has `counts`, row by row from the bottom, over the whole of both axes."""
 
-    kind: Literal["points", "flagged", "density", "heat", "line", "guide", "band", "bars", "means", "hline", "vline", "required", "changes"]
+    kind: Literal[
+        "points",
+        "flagged",
+        "density",
+        "heat",
+        "line",
+        "guide",
+        "band",
+        "bars",
+        "means",
+        "hline",
+        "vline",
+        "required",
+        "changes",
+    ]
     label: str = ""
     x: tuple[float, ...] = ()
     y: tuple[float, ...] = ()
@@ -244,7 +258,7 @@ class Record(Fact):
     breakdowns: dict[str, Breakdown]
     worst_series: dict[str, Level] = {}
     splits: dict[str, Level] = {}
-    moved_features: dict[str, Number] = Field({}, description="Distance from training, from 0 to 1.")
+    moved_features: dict[str, Number] = Field(default={}, description="Distance from training, from 0 to 1.")
     linear_fit: LinearFit | None = None
     comparison: Comparison | None = None
     hypotheses: tuple[Hypothesis, ...]

@@ -14,6 +14,8 @@ METRIC_RULE = re.compile(r"([\w.%+-]+) ?(<=|>=|<|>) ?(.+)")
 FIXED_LIMIT = re.compile(rf"([-+]?{NUMBER}) ?(%?)")
 RELATIVE_LIMIT = re.compile(rf"(?:({NUMBER}) ?\* ?)?baseline(?: ?\* ?({NUMBER}))?(?: ?([-+]) ?({NUMBER}))?")
 LONGEST_RULE = 200
+# Joins every set of gates, so that a model cannot pass by skipping its hardest rows.
+NO_MISSING_PREDICTIONS = "missing_predictions <= 0"
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def parse_rule(rule: str) -> CheckRule | MetricRule:
             return MetricRule(metric, found[2], float(fixed[1]))
         if relative := RELATIVE_LIMIT.fullmatch(found[3]):
             before, after, sign, offset = relative.groups()
-            return MetricRule(metric, found[2], float(sign + offset) if sign else 0, float(before or 1) * float(after or 1))
+            return MetricRule(
+                metric, found[2], float(sign + offset) if sign else 0, float(before or 1) * float(after or 1)
+            )
     raise ValueError(
         f'Cannot read the rule "{rule[:LONGEST_RULE]}". '
         'Write it like "mae <= 3.5", "rmse <= baseline * 1.05" or "autocorrelation passes"'

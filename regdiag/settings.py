@@ -54,7 +54,7 @@ def _filters(value: Any) -> dict[str, list[str]]:
 
 
 def _weights(value: Any) -> dict[str, Any]:
-    weights = {}
+    weights: dict[str, Any] = {}
     for key, weight in _pairs(value):
         # TOML reads an unquoted within_0.25 as a table within_0 that holds the key 25.
         dotted = {f"{key}.{rest}": item for rest, item in weight.items()} if isinstance(weight, dict) else {key: weight}
@@ -93,7 +93,7 @@ class GateSetting(Declared):
     rule: str
     action: str | None = None
     each: str | None = None
-    min_rows: int = Field(30, ge=1)
+    min_rows: int = Field(default=30, ge=1)
     warn_only: bool = False
 
     @property
@@ -116,64 +116,81 @@ class GateSetting(Declared):
 
 
 class Settings(Declared):
-    actual: str | None = Field(None, description="column of true values (default: the one with a usual name)")
-    predicted: str | None = Field(None, description="column of predictions (default: the one with a usual name)")
-    time: str | None = Field(None, description='column that orders the rows (default: the dates; "" for none)')
-    entity: Names = Field((), description="column that tells apart series sharing time steps")
-    horizon: str | None = Field(None, description="column of steps ahead in a backtest")
-    split: str | None = Field(None, description='column that marks training, validation and test rows ("" for none)')
-    where: Annotated[dict[str, tuple[str, ...]], BeforeValidator(_filters)] = Field(
-        {}, description="keep only the rows with column=value"
+    actual: str | None = Field(default=None, description="column of true values (default: the one with a usual name)")
+    predicted: str | None = Field(
+        default=None, description="column of predictions (default: the one with a usual name)"
     )
-    segments: Names | None = Field(None, description='column to break the error down by; a:b crosses two; "" for none')
-    features: Names | None = Field(None, description="column to search for causes (default: every usable one)")
-    ignore: Names = Field((), description="column to leave out")
-    id: str | None = Field(None, description="column that names the rows")
-    weight: str | None = Field(None, description="column of sample weights")
-    model: Name | None = Field(None, description="the model's name (default: the file's)")
-    model_version: Name | None = Field(None, description="its version (default: the start of the data's fingerprint)")
-    unit: Name | None = Field(None, description="the target's unit, shown beside every figure")
-    n_features: int | None = Field(None, ge=0, description="number of features, for adjusted R²")
+    time: str | None = Field(default=None, description='column that orders the rows (default: the dates; "" for none)')
+    entity: Names = Field(default=(), description="column that tells apart series sharing time steps")
+    horizon: str | None = Field(default=None, description="column of steps ahead in a backtest")
+    split: str | None = Field(
+        default=None, description='column that marks training, validation and test rows ("" for none)'
+    )
+    where: Annotated[dict[str, tuple[str, ...]], BeforeValidator(_filters)] = Field(
+        default={}, description="keep only the rows with column=value"
+    )
+    segments: Names | None = Field(
+        default=None, description='column to break the error down by; a:b crosses two; "" for none'
+    )
+    features: Names | None = Field(default=None, description="column to search for causes (default: every usable one)")
+    ignore: Names = Field(default=(), description="column to leave out")
+    id: str | None = Field(default=None, description="column that names the rows")
+    weight: str | None = Field(default=None, description="column of sample weights")
+    model: Name | None = Field(default=None, description="the model's name (default: the file's)")
+    model_version: Name | None = Field(
+        default=None, description="its version (default: the start of the data's fingerprint)"
+    )
+    unit: Name | None = Field(default=None, description="the target's unit, shown beside every figure")
+    n_features: int | None = Field(default=None, ge=0, description="number of features, for adjusted R²")
     tolerances: Annotated[
         tuple[str, ...], BeforeValidator(lambda value: list(dict.fromkeys(map(tolerance_name, _items(value)))))
-    ] = Field((), max_length=20, description="an error that the business accepts: 5, or 15% of the actual")
-    under_cost: Positive = Field(1, description="cost of predicting too low, relative to too high (default: 1)")
-    huber_delta: Positive | None = Field(None, description="δ of the Huber loss (default: the 85th percentile error)")
+    ] = Field(default=(), max_length=20, description="an error that the business accepts: 5, or 15% of the actual")
+    under_cost: Positive = Field(default=1, description="cost of predicting too low, relative to too high (default: 1)")
+    huber_delta: Positive | None = Field(
+        default=None, description="δ of the Huber loss (default: the 85th percentile error)"
+    )
     bounds: Annotated[tuple[float | None, float | None], BeforeValidator(_bounds)] | None = Field(
-        None, description="lowest and highest possible value, such as 0 100 or 0 none"
+        default=None, description="lowest and highest possible value, such as 0 100 or 0 none"
     )
     window: Annotated[str, AfterValidator(_window)] | None = Field(
-        None, description="span of the rolling R², such as 30D (default: a tenth of the rows)"
+        default=None, description="span of the rolling R², such as 30D (default: a tenth of the rows)"
     )
-    lower: str | None = Field(None, description="column with the lower end of a prediction interval")
-    upper: str | None = Field(None, description="column with its upper end")
-    coverage: float | None = Field(None, gt=1, lt=100, description="percentage of actuals that it should hold, as 90")
-    train: Path | None = Field(None, description="the training table, for shift checks and out-of-sample R²")
+    lower: str | None = Field(default=None, description="column with the lower end of a prediction interval")
+    upper: str | None = Field(default=None, description="column with its upper end")
+    coverage: float | None = Field(
+        default=None, gt=1, lt=100, description="percentage of actuals that it should hold, as 90"
+    )
+    train: Path | None = Field(default=None, description="the training table, for shift checks and out-of-sample R²")
     baseline: str | None = Field(
-        None, description='a column, a predictions file, a saved report, a saved version, or "previous"'
+        default=None, description='a column, a predictions file, a saved report, a saved version, or "previous"'
     )
     gates: Annotated[tuple[GateSetting, ...], BeforeValidator(_items)] = Field(
-        (), max_length=100, description='a release criterion, such as "mae <= 3.5"'
+        default=(), max_length=100, description='a release criterion, such as "mae <= 3.5"'
     )
     scorecard: Annotated[dict[str, Positive], BeforeValidator(_weights)] = Field(
-        {}, description="metric=weight, for naming the better version"
+        default={}, description="metric=weight, for naming the better version"
     )
-    notes: Annotated[
-        dict[str, str], BeforeValidator(lambda value: {key: str(note) for key, note in _pairs(value)})
-    ] = Field({}, description="key=value for the first page: commit, ticket, author")
-    confidential: bool = Field(False, description="show no single row in any format")
-    sep: Annotated[
-        str, Field(pattern=r'^[\t !#-~]$'), BeforeValidator(lambda value: "\t" if value in ("\\t", "tab") else value)
-    ] | None = Field(None, description="the character between columns")
-    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark")
-    date_format: str | None = Field(None, description="how dates are spelled, such as %d/%m/%Y")
-    encoding: str = Field("utf-8", description="the text encoding (default: utf-8)")
-    sheet: str | None = Field(None, description="the sheet of a workbook")
-    templates: Path | None = Field(None, description="a folder whose templates override ours, block by block")
+    notes: Annotated[dict[str, str], BeforeValidator(lambda value: {key: str(note) for key, note in _pairs(value)})] = (
+        Field(default={}, description="key=value for the first page: commit, ticket, author")
+    )
+    confidential: bool = Field(default=False, description="show no single row in any format")
+    sep: (
+        Annotated[
+            str,
+            Field(pattern=r"^[\t !#-~]$"),
+            BeforeValidator(lambda value: "\t" if value in ("\\t", "tab") else value),
+        ]
+        | None
+    ) = Field(default=None, description="the character between columns")
+    decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
+    date_format: str | None = Field(default=None, description="how dates are spelled, such as %d/%m/%Y")
+    encoding: str = Field(default="utf-8", description="the text encoding (default: utf-8)")
+    sheet: str | None = Field(default=None, description="the sheet of a workbook")
+    templates: Path | None = Field(default=None, description="a folder whose templates override ours, block by block")
     paper: Annotated[Literal["A4", "Letter"], BeforeValidator(lambda value: str(value).capitalize())] = Field(
-        "A4", description="A4 (default) or Letter"
+        default="A4", description="A4 (default) or Letter"
     )
-    out: Path = Field(Path("reports"), description="the folder of saved reports (default: reports)")
+    out: Path = Field(default=Path("reports"), description="the folder of saved reports (default: reports)")
 
     @model_validator(mode="after")
     def _interval_is_whole(self) -> Self:

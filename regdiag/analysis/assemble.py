@@ -65,7 +65,9 @@ def analyse(scores: Scores, plots_ready: Callable[[Mapping[str, Plot]], None] = 
         cause_plots = {hypothesis_plot(rank): plot for rank, plot in enumerate(causes.plots, 1)}
         plots_ready(cause_plots)
         data, (levels, level_shifts), measures = _describe_data(scores), scores.segments, scores.measures
-    model = Model(name=settings.model or "model", version=settings.model_version or data.fingerprint[:DEFAULT_VERSION_LENGTH])
+    model = Model(
+        name=settings.model or "model", version=settings.model_version or data.fingerprint[:DEFAULT_VERSION_LENGTH]
+    )
     return Record(
         model=model,
         regdiag=VERSION,
@@ -83,7 +85,7 @@ def analyse(scores: Scores, plots_ready: Callable[[Mapping[str, Plot]], None] = 
             if len(part) >= SMALLEST_GROUP or not rows.confidential
         },
         moved_features=moved_features(rows),
-        linear_fit=dataset.design and describe_fit(dataset.design, rows),
+        linear_fit=describe_fit(dataset.design, rows) if dataset.design else None,
         hypotheses=causes.hypotheses,
         searched=causes.searched,
         blocks=measures.shifts | level_shifts,
@@ -129,7 +131,8 @@ def _describe_data(scores: Scores) -> Data:
         missing_actuals=dataset.missing_actuals,
         missing_predictions=dataset.missing_predictions,
         set_aside=dict(dataset.set_aside),
-        columns=columns | {"segments": tuple(scores.tables), "features": tuple(sorted({*rows.numbers, *rows.categories}))},
+        columns=columns
+        | {"segments": tuple(scores.tables), "features": tuple(sorted({*rows.numbers, *rows.categories}))},
         ignored=dict(sorted(dataset.ignored.items())),
         period=_period(rows),
         many_zeros=rows.is_sparse_counts,

@@ -3,6 +3,7 @@
 Leaving out a whole block at a time keeps intervals honest when errors linger in time or cluster by entity.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,7 +31,7 @@ class Blocks:
         """Row positions in an order that two models' files on one test set share."""
         if self.rows.time is not None:
             return np.arange(len(self.rows))
-        keys = [self.rows.actual]
+        keys: list[np.ndarray] = [self.rows.actual]
         keys += [] if self.rows.series is None else [self.rows.series.codes]
         keys += [] if self.rows.ids is None else [np.asarray(pc.rank(self.rows.ids, tiebreaker="dense"))]
         return np.lexsort(keys)
@@ -49,7 +50,7 @@ class Blocks:
 
     @cached_property
     def own(self) -> dict[str, Ints]:
-        """The blocks for this report's own intervals. Rows with equal actuals follow their predictions, not the file."""
+        """The blocks for this report's own intervals, which the order of equal actuals in the file cannot change."""
         if "rows" not in self.shared:
             return self.shared
         order = np.lexsort([self.rows.predicted, self.rows.actual])
@@ -85,7 +86,7 @@ def without_each(sums: Floats) -> Floats:
 def standard_error(left_out: ArrayLike) -> float:
     """From the values, or their shifts, with each block left out in turn."""
     values = np.asarray(left_out, dtype=float)
-    return float(np.sqrt((len(values) - 1) * np.var(values)))
+    return math.hypot(*(values - values.mean())) * math.sqrt(1 - 1 / len(values))
 
 
 def t_quantile(degrees: float, chance: float = 0.05) -> float:

@@ -19,7 +19,9 @@ class Distribution:
         """As numpy gives them: interpolated, or with weights the first value that reaches the share."""
         shares, last = np.clip(np.asarray(shares, dtype=float), 0, 1), len(self.sorted) - 1
         if self._cumulative is not None:
-            return self.sorted[np.minimum(np.searchsorted(self._cumulative, shares * self._cumulative[-1]), last)]
+            return np.asarray(
+                self.sorted[np.minimum(np.searchsorted(self._cumulative, shares * self._cumulative[-1]), last)]
+            )
         below = (shares * last).astype(int)
         low, high = self.sorted[below], self.sorted[np.minimum(below + 1, last)]
         return np.asarray(low + (high - low) * (shares * last - below))
@@ -28,7 +30,7 @@ class Distribution:
         rows = np.searchsorted(self.sorted, np.asarray(limits, dtype=float), side="right")
         if self._cumulative is None:
             return np.asarray(rows / len(self.sorted))
-        return np.where(rows > 0, self._cumulative[rows - 1], 0) / self._cumulative[-1]
+        return np.where(rows > 0, self._cumulative[rows - 1] / self._cumulative[-1], 0.0)
 
 
 def shown_quantile(value: float, share: float, rows: int, *, confidential: bool) -> float:

@@ -17,7 +17,12 @@ def fingerprints(rows: Predictions, blocks: Blocks) -> tuple[str, str]:
     order = slice(None) if rows.time else blocks.key_order
     keys = [rows.time and rows.time.values, rows.series, rows.ids, rows.weight, rows.actual]
     test = _digest([_in_order(column, order) for column in keys])
-    features = [part for group in (rows.numbers, rows.categories, rows.segments) for item in sorted(group.items()) for part in item]
+    features = [
+        part
+        for group in (rows.numbers, rows.categories, rows.segments)
+        for item in sorted(group.items())
+        for part in item
+    ]
     rest = [rows.predicted, rows.lower, rows.upper, *features]
     return _digest([test, *(_in_order(column, order) for column in rest)]), test
 
@@ -31,7 +36,9 @@ def _digest(columns: list[Any]) -> str:
     for column in columns:
         if isinstance(column, Category):
             present = column.counts > 0
-            digest.update(json.dumps([label for label, used in zip(column.labels, present, strict=True) if used]).encode())
+            digest.update(
+                json.dumps([label for label, used in zip(column.labels, present, strict=True) if used]).encode()
+            )
             digest.update((np.cumsum(present) - 1).astype("<i4")[column.codes].data)
         elif isinstance(column, pa.Array):
             whole = pa.LargeListArray.from_arrays([0, len(column)], column)

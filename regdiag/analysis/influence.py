@@ -40,7 +40,10 @@ def describe_fit(design: Design, rows: Predictions) -> LinearFit:
 
 
 def _variance_inflation(design: Design) -> dict[str, float | None]:
-    is_term = [name not in ("const", "Intercept") and varies(column) for name, column in zip(design.names, design.matrix.T, strict=True)]
+    is_term = [
+        name not in ("const", "Intercept") and varies(column)
+        for name, column in zip(design.names, design.matrix.T, strict=True)
+    ]
     terms, constants = design.matrix[:, is_term], design.matrix[:, np.logical_not(is_term)]
     if not terms.shape[1]:
         return {}

@@ -102,7 +102,9 @@ def why_undefined(key: str, terms: Terms) -> str | None:
     if key == "trend_r2" and rows.time is None:
         return "there is no time column"
     if key in ("relative_mae", "directional_accuracy") and not rows.is_series:
-        return "there is no time column" if rows.time is None else "time steps repeat, and no --entity tells series apart"
+        return (
+            "there is no time column" if rows.time is None else "time steps repeat, and no --entity tells series apart"
+        )
     if needs_sign and (key == "sign_accuracy" or not rows.is_series):
         return "the actuals do not take both signs" + ", and are not a series" * (key != "sign_accuracy")
     if key == "mape" and (zeros := int(terms.is_zero.sum())):

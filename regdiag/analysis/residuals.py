@@ -17,7 +17,9 @@ NORMAL_GAP = math.sqrt(math.pi / 2)
 
 def describe_residuals(rows: Predictions, residuals: Distribution, sizes: Distribution) -> Residuals:
     quantiles = {
-        f"p{percent}": shown_quantile(float(residuals.quantile(percent / 100)), percent / 100, len(rows), confidential=rows.confidential)
+        f"p{percent}": shown_quantile(
+            float(residuals.quantile(percent / 100)), percent / 100, len(rows), confidential=rows.confidential
+        )
         for percent in (10, 25, 50, 75, 90)
     }
     beyond = np.abs(rows.residual - rows.residual.mean()) > 3 * rows.residual.std()
@@ -39,7 +41,10 @@ def _gap(rows: Predictions, sizes: Distribution) -> str:
         return opening + (": the errors are unusually alike in size." if ratio < NORMAL_GAP - 0.1 else ".")
     squares = rows.residual**2 * (1 if rows.weight is None else rows.weight)
     worst = squares[np.abs(rows.residual) >= sizes.quantile(0.95)].sum() / squares.sum()
-    return f"{opening}: a minority of large misses drives it. The worst 5% of rows hold {words.percent(worst)} of the squared error."
+    return (
+        f"{opening}: a minority of large misses drives it. The worst 5% of rows hold {words.percent(worst)} of the"
+        " squared error."
+    )
 
 
 def largest(scores: Floats, most: int = LISTED_ROWS) -> Ints:
@@ -73,8 +78,8 @@ def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
     remarks = []
     if rows.is_sparse_counts:
         remarks.append(
-            f"{words.percent(float(np.mean(rows.actual == 0)))} of the actuals are zero. MAE, WAPE and sMAPE then reward "
-            "a forecast that is too low, so judge by RMSE and relative bias."
+            f"{words.percent(float(np.mean(rows.actual == 0)))} of the actuals are zero. MAE, WAPE and sMAPE then"
+            " reward a forecast that is too low, so judge by RMSE and relative bias."
         )
     if rows.expected_spread is not None:
         return rows, remarks
@@ -94,7 +99,7 @@ def _count_spread(rows: Predictions) -> Floats:
     seen, linear, square = (np.bincount(bins, values) / counts for values in (rows.residual**2, mean, mean**2))
     filled = seen > 0
     if np.count_nonzero(filled) < 2:
-        return np.sqrt(mean)
+        return np.asarray(np.sqrt(mean))
     candidates = np.append(0, np.geomspace(0.01, 100, 25))
     misfit = np.log(seen[filled] / (linear[filled] + candidates[:, None] * square[filled])).var(axis=1)
     return np.asarray(np.sqrt(mean + candidates[np.argmin(misfit)] * mean**2))

@@ -43,7 +43,9 @@ class Scores:
         tables = {name: LevelTable.of(self.terms, category) for name, category in self.dataset.rows.segments.items()}
         named = [*(settings.segments or ()), settings.horizon, *(gate.each for gate in settings.gates)]
         found = sorted(tables.keys() - set(named), key=lambda name: (-tables[name].unevenness, name))
-        return {name: tables[name] for name in (*named, *sorted(found[:MOST_FOUND_SEGMENTS])) if name and name in tables}
+        return {
+            name: tables[name] for name in (*named, *sorted(found[:MOST_FOUND_SEGMENTS])) if name and name in tables
+        }
 
     @cached_property
     def segments(self) -> tuple[dict[str, dict[str, Level]], dict[str, dict[str, tuple[float, ...]]]]:
@@ -51,6 +53,7 @@ class Scores:
         listed = listed_levels(self.tables)
         levels = {name: table.levels(listed[name]) for name, table in self.tables.items()}
         shifts = {
-            SEGMENT_BLOCKS + name: level_shifts(self.terms, self.blocks, table, listed[name]) for name, table in self.tables.items()
+            SEGMENT_BLOCKS + name: level_shifts(self.terms, self.blocks, table, listed[name])
+            for name, table in self.tables.items()
         }
         return levels, shifts

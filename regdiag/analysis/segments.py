@@ -80,9 +80,9 @@ class LevelTable:
             return f"The error is even: RMSE runs from {words.number(lowest)} to {words.amount(highest, unit)}."
         rows = self.category.counts[ranked[0]] / self.category.counts.sum()
         return (
-            f"RMSE is highest for {worst} ({words.amount(highest, unit)}), which has {words.percent(rows)} of the rows and "
-            f"{words.percent(self.figures['share'][ranked[0]])} of the squared error, "
-            f"and lowest for {best} ({words.amount(lowest, unit)})."
+            f"RMSE is highest for {worst} ({words.amount(highest, unit)}), which has {words.percent(rows)} of the rows"
+            f" and {words.percent(self.figures['share'][ranked[0]])} of the squared error, and lowest for {best}"
+            f" ({words.amount(lowest, unit)})."
         )
 
 
@@ -153,8 +153,12 @@ def metric_by_level(key: str, terms: Terms, category: Category) -> Floats:
             return np.full(len(category.labels), np.nan)
         return evaluate(key, sums_by_level(terms, category.codes, len(category.labels)))
     rows, share, values = terms.rows, QUANTILES.get(key, 1.0), np.full(len(category.labels), np.nan)
-    for code, members in enumerate(np.split(np.argsort(category.codes, kind="stable"), np.cumsum(category.counts)[:-1])):
+    for code, members in enumerate(
+        np.split(np.argsort(category.codes, kind="stable"), np.cumsum(category.counts)[:-1])
+    ):
         if len(members):
             sizes = Distribution(terms.size[members], None if rows.weight is None else rows.weight[members])
-            values[code] = shown_quantile(float(sizes.quantile(share)), share, len(members), confidential=rows.confidential)
+            values[code] = shown_quantile(
+                float(sizes.quantile(share)), share, len(members), confidential=rows.confidential
+            )
     return values

@@ -26,7 +26,7 @@ class Terms:
 
     @cached_property
     def is_zero(self) -> np.ndarray:
-        return self.magnitude <= ROUNDING_NOISE * self.magnitude.mean()
+        return self.magnitude <= ROUNDING_NOISE * float(self.magnitude.mean())
 
     @cached_property
     def time(self) -> Floats:

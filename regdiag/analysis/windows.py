@@ -40,7 +40,9 @@ def rolling_r2(rows: Predictions, window: str | None, least_rows: int) -> tuple[
     """The last row of each of about a hundred windows, and the R² in it."""
     time = rows.time
     assert time is not None
-    ends = np.unique(np.searchsorted(time.step, time.step[np.linspace(0, len(rows) - 1, 110).astype(int)], side="right"))
+    ends = np.unique(
+        np.searchsorted(time.step, time.step[np.linspace(0, len(rows) - 1, 110).astype(int)], side="right")
+    )
     if window is None:
         starts = ends - len(rows) // WINDOWS
         whole = starts >= 0

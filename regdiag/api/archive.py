@@ -14,8 +14,12 @@ RECORD_LINE = re.compile(r"<!-- regdiag record: (\S+) -->\s*$")
 
 
 def saved_versions(folder: Path, model: str | None = None) -> list[Record]:
-    """In natural order. Other JSON files in the folder are not ours; a damaged one with our kind of name is an error."""
-    paths = [path for path in sorted(folder.glob("*.json")) if path.name.startswith(f"{folder.name}-") or is_saved_report(path)]
+    """In natural order. Other JSON files are passed over, but a damaged one that is named like ours is an error."""
+    paths = [
+        path
+        for path in sorted(folder.glob("*.json"))
+        if path.name.startswith(f"{folder.name}-") or is_saved_report(path)
+    ]
     return in_order(record for record in map(read_record, paths) if model in (None, record.model.name))
 
 

@@ -31,7 +31,9 @@ def find_baseline(table: Table, dataset: Dataset, given: Any, *, may_be_file: bo
     if name != "previous" and (column := table.find(name)):
         if column in (settings.actual, settings.predicted):
             raise InputError(f'--baseline names "{column}", which is being scored. Name the earlier predictions.')
-        other = settings.but(predicted=column, baseline=settings.predicted, time=settings.time or "", lower=None, upper=None)
+        other = settings.but(
+            predicted=column, baseline=settings.predicted, time=settings.time or "", lower=None, upper=None
+        )
         return Baseline(prepare(table, other), column)
     if name == "previous":
         fingerprint = "" if settings.model_version else default_version(examined(dataset))

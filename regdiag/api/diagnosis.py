@@ -51,7 +51,9 @@ def diagnose_model(model: Any, X: Any = None, y: Any = None, /, **settings: Any)
 
 def diagnose_file(path: Path, settings: Settings, plots_ready: PlotsReady = lambda plots: None) -> Report:
     name = "model" if str(path) == STANDARD_INPUT else stem(path)
-    return diagnose_table(read_file(path, settings), settings.but(model=settings.model or name), plots_ready=plots_ready)
+    return diagnose_table(
+        read_file(path, settings), settings.but(model=settings.model or name), plots_ready=plots_ready
+    )
 
 
 def diagnose_table(
@@ -70,7 +72,9 @@ def diagnose_table(
     baseline = find_baseline(table, dataset, objects.get("baseline"), may_be_file=baseline_may_be_file)
     del table  # Its text may be larger than the numbers made from it.
     if settings.baseline:
-        dataset = replace(dataset, settings=dataset.settings.but(baseline=baseline.name or Path(settings.baseline).name))
+        dataset = replace(
+            dataset, settings=dataset.settings.but(baseline=baseline.name or Path(settings.baseline).name)
+        )
     return Report(review(dataset, baseline, plots_ready), templates=settings.templates, out=settings.out)
 
 
@@ -79,11 +83,15 @@ def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -
     settings = make_settings(given)
     if isinstance(table, str | os.PathLike):
         if arrays:
-            raise InputError(f'"{next(iter(arrays))}" must name a column of the file. To pass arrays, read the file first.')
+            raise InputError(
+                f'"{next(iter(arrays))}" must name a column of the file. To pass arrays, read the file first.'
+            )
         settings = settings.but(model=settings.model or stem(Path(table)))
         return diagnose_table(read_file(Path(table), settings), settings, objects=objects)
     if table is None and not {"actual", "predicted"} <= arrays.keys():
-        raise InputError("There is nothing to diagnose. Pass a table, a file's path, or both actual= and predicted= arrays.")
+        raise InputError(
+            "There is nothing to diagnose. Pass a table, a file's path, or both actual= and predicted= arrays."
+        )
     return diagnose_table(read_frame(table, arrays, settings), settings, objects=objects, fitted=fitted)
 
 
@@ -93,7 +101,7 @@ def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
     for role in (*SINGLE_ROLES, "entity", "baseline"):
         value = given.get(role)
         is_names = role == "entity" and isinstance(value, list | tuple)
-        is_table = role == "baseline" and len(getattr(value, "shape", ())) == 2 and value.shape[1] > 1
+        is_table = role == "baseline" and getattr(value, "shape", ())[1:] > (1,)
         if hasattr(value, "__len__") and not (isinstance(value, str | Mapping) or is_names or is_table):
             arrays[role], given[role] = value, role
     for role in ("segments", "features"):
@@ -119,7 +127,7 @@ def _take_objects(given: dict[str, Any]) -> dict[str, Any]:
 
 def _training_table(train: Any, settings: Settings) -> Table | None:
     if train is None:
-        return settings.train and read_file(settings.train, settings)
+        return read_file(settings.train, settings) if settings.train else None
     if isinstance(train, Mapping) or hasattr(train, "columns"):
         return read_frame(train, {}, settings, "the training table")
     return read_frame(None, {"actual": train}, settings, "the training table")

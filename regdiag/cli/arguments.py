@@ -100,7 +100,8 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     if unknown:
         flags = [word.strip("[],") for word in commands.choices[name].format_help().split() if word.startswith("--")]
         commands.choices[name].error(
-            f"cannot use {unknown[0]!r}.{did_you_mean(unknown[0].partition('=')[0], flags) * unknown[0].startswith('-')}"
+            "cannot use"
+            f" {unknown[0]!r}.{did_you_mean(unknown[0].partition('=')[0], flags) * unknown[0].startswith('-')}"
         )
     return name, given
 

@@ -77,7 +77,8 @@ def history(folder: Path) -> None:
     if not records:
         models = sorted({path.parent.name for path in folder.glob("*/*.json")})
         raise InputError(
-            f"{folder} holds no saved reports. Name one model's folder, such as {folder / models[0] if models else 'reports/demand'}."
+            f"{folder} holds no saved reports. Name one model's folder, such as"
+            f" {folder / models[0] if models else 'reports/demand'}."
         )
     page = documents.history_page(records, history_plots(records), {path.name for path in folder.iterdir()})
     saving.save_file(folder / "history.html", page)

@@ -31,7 +31,7 @@ class Press:
 
     def documents(self, record: Any) -> Future[Any] | None:
         drawn = [name for name in self.formats if name in DRAWN]
-        return self.pool and self.pool.submit(_call, "render", record, drawn, self.templates)
+        return self.pool.submit(_call, "render", record, drawn, self.templates) if self.pool else None
 
 
 @contextmanager

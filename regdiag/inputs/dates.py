@@ -15,7 +15,8 @@ from regdiag.inputs.text import SAMPLE, AmbiguousError, CellError, Column, float
 from regdiag.predictions import DAY, Floats
 
 CLOCK = (
-    r"(?i)^(?P<day>.*?)(?:(?:T|,?[\s\pZ]+(?:at )?)(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r"(?i)^(?P<day>.*?)(?:(?:T|,?[\s\pZ]+(?:at"
+    r" )?)(?P<hour>\d{1,2})(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r"[\s\pZ]*(?P<half>[ap])?|[\s\pZ]*(?P<bare_half>[ap]))(?:\.?m\.?)?"
     r"\s*(?P<zone>(?:Z|UTC|GMT)?(?:(?P<zone_hours>[-+]\d\d?):?(?P<zone_minutes>\d\d)?)?))?$"
 )
@@ -64,7 +65,9 @@ def parse_times(text: Column, date_format: str | None) -> Times:
             pc.cast(text[:SAMPLE], pa.timestamp("us"))
             return typed_times(pc.cast(text, pa.timestamp("us")))
     text = without_missing_words(text)
-    times = _by_format(text, date_format) if date_format and HAS_CLOCK.search(date_format) else _by_parts(text, date_format)
+    times = (
+        _by_format(text, date_format) if date_format and HAS_CLOCK.search(date_format) else _by_parts(text, date_format)
+    )
     if (unread := np.isnan(times.values) & mask(text.is_valid())).any():
         way_out = "Correct the cell, or give the spelling with --date-format, such as %d/%m/%Y."
         raise CellError("holds text that is not a date like the others", int(np.argmax(unread)), way_out)
@@ -95,7 +98,7 @@ def _by_parts(text: Column, date_format: str | None) -> Times:
     def amount(name: str) -> Floats:
         distinct = part(name).dictionary_encode()
         values = [float(cell.replace(",", ".") or 0) for cell in distinct.dictionary.to_pylist()]
-        return np.array(values)[np.asarray(distinct.indices)]
+        return np.array(values, dtype=np.float64)[np.asarray(distinct.indices, dtype=np.intp)]
 
     days = part("day").dictionary_encode()
     day_codes = np.asarray(days.indices)
@@ -116,7 +119,9 @@ def _by_parts(text: Column, date_format: str | None) -> Times:
     if not zoned.any():
         return Times(local)
     if (bare := ~zoned & np.isfinite(local)).any():
-        raise AmbiguousError("mixes times with and without an offset", int(np.argmax(bare)), "Give all an offset or none.")
+        raise AmbiguousError(
+            "mixes times with and without an offset", int(np.argmax(bare)), "Give all an offset or none."
+        )
     zone_hours = amount("zone_hours")
     offset = zone_hours * 3600 + np.copysign(amount("zone_minutes") * 60, zone_hours)
     return Times(np.where(np.abs(offset) < DAY, local - offset, np.nan), offset)

@@ -54,7 +54,9 @@ def in_training_order(features: Any, trained_on: Sequence[Any] | None) -> Any:
     if trained_on is None or names is None:
         return features
     if missing := [f'"{name}"' for name in trained_on if name not in names]:
-        raise InputError(f"X lacks {words.listing(missing)}, which the model was trained on. Pass every feature by its name.")
+        raise InputError(
+            f"X lacks {words.listing(missing)}, which the model was trained on. Pass every feature by its name."
+        )
     return features.select(list(trained_on)) if isinstance(features, pa.Table) else features[list(trained_on)]
 
 
@@ -90,7 +92,9 @@ def _as_table(features: Any) -> Any:
     matrix = np.asarray(features)
     if matrix.ndim != 2:  # Sparse matrices, images and texts offer no columns to search.
         return None
-    return pa.table({f"x{position}": pa.array(pd.Series(column).infer_objects()) for position, column in enumerate(matrix.T)})
+    return pa.table(
+        {f"x{position}": pa.array(pd.Series(column).infer_objects()) for position, column in enumerate(matrix.T)}
+    )
 
 
 def _least_squares_design(model: Any, inputs: Any, frame: Any, arrays: dict[str, Any]) -> Design | None:
@@ -100,7 +104,9 @@ def _least_squares_design(model: Any, inputs: Any, frame: Any, arrays: dict[str,
         return None
     try:
         terms = model[:-1].transform(inputs) if last is not model and len(model.steps) > 1 else inputs
-        actual = frame[arrays["actual"]] if isinstance(arrays["actual"], str) else one_dimensional("y", arrays["actual"])
+        actual = (
+            frame[arrays["actual"]] if isinstance(arrays["actual"], str) else one_dimensional("y", arrays["actual"])
+        )
         actual = aligned("y", actual, frame.index) if isinstance(frame, pd.DataFrame) else actual
         matrix = np.asarray(terms, dtype=float)
         residual = np.asarray(actual, dtype=float) - np.asarray(arrays["predicted"], dtype=float)

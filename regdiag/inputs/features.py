@@ -47,11 +47,15 @@ def segment_parts(table: Table, segment: str) -> list[str]:
     return [table.require(part, "--segment") for part in ([segment] if table.find(segment) else segment.split(":"))]
 
 
-def read_columns(table: Table, rows: Ints | slice, settings: Settings, taken: Collection[str], named: Collection[str]) -> Columns:
+def read_columns(
+    table: Table, rows: Ints | slice, settings: Settings, taken: Collection[str], named: Collection[str]
+) -> Columns:
     """`taken` are the columns with another role, and `named` those that the user asked for."""
     keys = [*settings.entity, *filter(None, [settings.horizon])]
     listed = settings.features is not None and settings.segments is not None
-    candidates = [name for name in table.names if name in named or not (listed or name in taken or name in settings.ignore)]
+    candidates = [
+        name for name in table.names if name in named or not (listed or name in taken or name in settings.ignore)
+    ]
     candidates = [name for name in candidates if name not in taken or name in (settings.features or ())]
 
     def read(name: str) -> Reading:
@@ -63,7 +67,9 @@ def read_columns(table: Table, rows: Ints | slice, settings: Settings, taken: Co
 
     with ThreadPoolExecutor(2) as pool:
         readings = dict(zip(candidates, pool.map(read, candidates), strict=True))
-    columns = Columns(ignored={name: "left out with --ignore" for name in settings.ignore if name not in {*named, *taken}})
+    columns = Columns(
+        ignored={name: "left out with --ignore" for name in settings.ignore if name not in {*named, *taken}}
+    )
     for name, reading in readings.items():
         if reading.ignored_as:
             columns.ignored[name] = reading.ignored_as
@@ -121,7 +127,9 @@ def _read_numbers(table: Table, name: str, rows: Ints | slice, values: Floats, *
         return Reading(ignored_as="a row counter or identifier")
     if NAMES_A_THING.search(name) and more_distinct_than(values, FEW_NUMBERS):
         return Reading(category=as_labels(table, name, rows))
-    return Reading(numbers=values, category=None if more_distinct_than(values, FEW_NUMBERS) else labels.from_numbers(values))
+    return Reading(
+        numbers=values, category=None if more_distinct_than(values, FEW_NUMBERS) else labels.from_numbers(values)
+    )
 
 
 def _is_identifier(name: str, values: Floats) -> bool:

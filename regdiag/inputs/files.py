@@ -105,7 +105,8 @@ def _decoded(name: str, data: bytes, encoding: str) -> str:
         return data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"Cannot read {name} as {encoding} text: {error}. Name its encoding with --encoding, such as cp1252 or utf-16."
+            f"Cannot read {name} as {encoding} text: {error}. Name its encoding with --encoding, such as cp1252 or"
+            " utf-16."
         ) from None
 
 
@@ -133,9 +134,15 @@ def _read_parquet(name: str, source: Any, settings: Settings, limits: Limits) ->
 
     def peek(position: int) -> Any:
         if schema.names[position] not in texts or not metadata.num_rows:
-            return pa.array([], schema.types[position]) if pa.types.is_primitive(schema.types[position]) else load(position)
+            return (
+                pa.array([], schema.types[position])
+                if pa.types.is_primitive(schema.types[position])
+                else load(position)
+            )
         with _reading(name), opened() as file:
-            return measured(pa.chunked_array([next(file.iter_batches(1000, columns=[schema.names[position]])).column(0)]))
+            return measured(
+                pa.chunked_array([next(file.iter_batches(1000, columns=[schema.names[position]])).column(0)])
+            )
 
     return Table(name, tuple(schema.names), metadata.num_rows, load, settings, peek=peek)
 

@@ -40,7 +40,7 @@ def looks_numeric(text: Column) -> bool:
 
 def decimal_mark_in(columns: Iterable[Column]) -> str | None:
     """The file's decimal mark, if the columns that leave no doubt agree on one."""
-    marks = set()
+    marks: set[str] = set()
     for text in columns:
         cells = _bare(without_missing_words(text[:SAMPLE]))
         fitting = [mark for mark, pattern in PATTERNS.items() if matches(cells, pattern, null=True).all()]

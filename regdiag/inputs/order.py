@@ -46,7 +46,9 @@ def _timeline(table: Table, name: str) -> Timeline:
         with table.explaining(name):
             times = table.times(name)
             if (unreal := (times.values < FIRST_AND_LAST_YEAR[0]) | (times.values > FIRST_AND_LAST_YEAR[1])).any():
-                raise InputError(f'Column "{name}" has {unreal.sum():,} times outside the years 1 to 9999. Correct them.')
+                raise InputError(
+                    f'Column "{name}" has {unreal.sum():,} times outside the years 1 to 9999. Correct them.'
+                )
     elif is_whole(steps) and ((steps > 18_000_000) & (steps < 22_000_000)).all():
         with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
             times = table.times(name)
@@ -116,8 +118,8 @@ def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Se
             first = replace(rows, ids=None).name(int(np.argmax(tied)))
             names = words.listing(f'"{name}"' for name in apart)
             raise InputError(
-                f"{fact} (first {first}). They differ in {names}. "
-                "Name that with --horizon if it counts the steps ahead, add it with --entity, or keep one value with --where."
+                f"{fact} (first {first}). They differ in {names}. Name that with --horizon if it counts the steps"
+                " ahead, add it with --entity, or keep one value with --where."
             )
     return [f"{fact}. All are scored; check for a join that doubled them."]
 

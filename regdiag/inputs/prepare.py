@@ -57,12 +57,16 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
     remarks += time_remarks + repeated_keys(table, positions, rows, settings)
     named = named_columns(table, settings)
     in_file_order = len(positions) == table.length and bool((np.diff(positions) > 0).all())
-    columns = read_columns(table, slice(None) if in_file_order else positions, settings, role_columns(table, settings), named)
+    columns = read_columns(
+        table, slice(None) if in_file_order else positions, settings, role_columns(table, settings), named
+    )
     rows = replace(rows, segments=columns.segments, numbers=columns.numbers, categories=columns.categories)
     if train is None and len(parts) > 1:
         train = next((table.take(np.flatnonzero(part)) for label, part in parts.items() if stage(label) == 0), None)
     return Dataset(
-        rows=replace(settled(rows) if rows.time else rows, training=train and _training(train, rows, settings)),
+        rows=replace(
+            settled(rows) if rows.time else rows, training=_training(train, rows, settings) if train else None
+        ),
         settings=settings,
         named=named,
         ignored=columns.ignored,
@@ -103,7 +107,9 @@ def _measures(table: Table, settings: Settings) -> Predictions:
 def _refuse(table: Table, name: str | None, faulty: Mask, rule: str) -> None:
     if name and faulty.any():
         place = table.place(name, int(np.argmax(faulty)))
-        raise InputError(f'Column "{name}" {rule}, but is not in {words.count(int(faulty.sum()), "row")} ({place}). Correct them.')
+        raise InputError(
+            f'Column "{name}" {rule}, but is not in {words.count(int(faulty.sum()), "row")} ({place}). Correct them.'
+        )
 
 
 def _parts(table: Table, settings: Settings, wanted: Mask) -> dict[str, Mask]:
@@ -122,10 +128,14 @@ def _check_enough(table: Table, settings: Settings, rows: int, missing_actuals: 
         raise InputError(f"A confidential report needs {SMALLEST_GROUP} rows or more, and {table.source} has {rows}.")
 
 
-def _ordered(table: Table, everything: Predictions, positions: Ints, settings: Settings) -> tuple[Predictions, Ints, list[str]]:
+def _ordered(
+    table: Table, everything: Predictions, positions: Ints, settings: Settings
+) -> tuple[Predictions, Ints, list[str]]:
     """The scored rows with their keys, in time order; where each stands in the table; and remarks."""
     time, remarks = read_time(table, positions, settings)
-    entity = [labels.crossed([as_labels(table, name, positions) for name in settings.entity])] if settings.entity else []
+    entity = (
+        [labels.crossed([as_labels(table, name, positions) for name in settings.entity])] if settings.entity else []
+    )
     keys = entity + ([as_labels(table, settings.horizon, positions)] if settings.horizon else [])
     rows = replace(
         everything if len(positions) == table.length else everything.take(positions),
@@ -136,7 +146,12 @@ def _ordered(table: Table, everything: Predictions, positions: Ints, settings: S
     )
     if settings.horizon:
         steps, scored = measure(table, settings.horizon), np.isin(np.arange(table.length), positions)
-        _refuse(table, settings.horizon, scored & ~((steps >= 0) & (steps < 1e9) & (steps == np.floor(steps))), "must count whole steps ahead")
+        _refuse(
+            table,
+            settings.horizon,
+            scored & ~((steps >= 0) & (steps < 1e9) & (steps == np.floor(steps))),
+            "must count whole steps ahead",
+        )
         rows = replace(rows, horizon=np.maximum(steps[positions], 1).astype(np.int32))
     order = time_order(rows) if time else None
     return (rows, positions, remarks) if order is None else (rows.take(order), positions[order], remarks)

@@ -1,9 +1,11 @@
 """Finding the columns: the ones that the user named, and the ones that have a usual name or content."""
 
+from difflib import get_close_matches
+
 import numpy as np
 
 from regdiag import words
-from regdiag.errors import InputError, did_you_mean
+from regdiag.errors import InputError
 from regdiag.inputs.columns import is_whole, numbers_if_any
 from regdiag.inputs.features import segment_parts
 from regdiag.inputs.names import USUAL
@@ -49,7 +51,9 @@ def role_columns(table: Table, settings: Settings) -> set[str]:
 
 def named_columns(table: Table, settings: Settings) -> frozenset[str]:
     segments = [*(settings.segments or ()), *(gate.each for gate in settings.gates if gate.each)]
-    return frozenset([*(settings.features or ()), *(name for segment in segments for name in segment_parts(table, segment))])
+    return frozenset(
+        [*(settings.features or ()), *(name for segment in segments for name in segment_parts(table, segment))]
+    )
 
 
 def free_columns(table: Table, settings: Settings) -> list[str]:
@@ -66,10 +70,13 @@ def usual_column(table: Table, role: str, settings: Settings) -> str:
     if found:
         listed = words.listing(f'"{name}"' for name in found)
         raise InputError(f"In {table.source}, {listed} could each be the {what}. Say which with {flag(role)}.")
-    hint = did_you_mean(example, free) or (f" Its columns are {table.listed()}." if table.names else "")
+    alike = [name for name in free if get_close_matches(simplified(name), USUAL[role], cutoff=0.7)]
+    hint = f' Did you mean "{alike[0]}"?' if alike else f" Its columns are {table.listed()}." * bool(table.names)
     if len(table.names) == 1:
         hint += " If that should be several, check --sep and --encoding."
-    raise InputError(f'{table.source} has no column for the {what}, such as "{example}".{hint} Name it with {flag(role)}.')
+    raise InputError(
+        f'{table.source} has no column for the {what}, such as "{example}".{hint} Name it with {flag(role)}.'
+    )
 
 
 def time_candidates(table: Table, settings: Settings) -> list[str]:

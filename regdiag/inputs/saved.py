@@ -30,17 +30,23 @@ def read_record(path: Path) -> Record:
     except InputError:
         raise
     except (ValueError, RecursionError):
-        raise InputError(f"{path} is damaged, or not a regdiag report. Pass the .json or .pdf that regdiag wrote.") from None
+        raise InputError(
+            f"{path} is damaged, or not a regdiag report. Pass the .json or .pdf that regdiag wrote."
+        ) from None
     if not isinstance(content, dict) or not isinstance(content.get("format"), int) or "regdiag" not in content:
         raise InputError(f"{path} is not a regdiag report. Pass the .json or .pdf that regdiag wrote.")
     if content["format"] > FORMAT:
-        raise InputError(f"{path} has format {content['format']}, and this regdiag reads up to {FORMAT}. Upgrade regdiag.")
+        raise InputError(
+            f"{path} has format {content['format']}, and this regdiag reads up to {FORMAT}. Upgrade regdiag."
+        )
     try:
         return Record.model_validate(content)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "its content"
-        raise InputError(f"{path} is damaged at {place}: {problem['msg']}. Restore it, or make the report again.") from None
+        raise InputError(
+            f"{path} is damaged at {place}: {problem['msg']}. Restore it, or make the report again."
+        ) from None
 
 
 def _read(path: Path, most: int) -> bytes:
@@ -61,7 +67,9 @@ def _attachment(path: Path, data: bytes) -> bytes:
     except Exception as error:  # pypdf documents that damaged files raise more than its own errors.
         raise ValueError(error) from error
     if not attached:
-        raise InputError(f"{path} carries no regdiag record. Pass the PDF as regdiag wrote it; printing it again drops the record.")
+        raise InputError(
+            f"{path} carries no regdiag record. Pass the PDF as regdiag wrote it; printing it again drops the record."
+        )
     return attached[0]
 
 

@@ -71,8 +71,8 @@ def split_parts(table: Table, name: str) -> dict[str, Mask]:
     category = as_labels(table, name)
     if len(category.labels) > MOST_PARTS or all(stage(label) is None for label in category.labels):
         raise InputError(
-            f'Column "{name}" should mark rows as train, validation or test, but holds {words.listing(category.labels)}. '
-            f"To score one value only, use --where {name}=VALUE in place of --split."
+            f'Column "{name}" should mark rows as train, validation or test, but holds'
+            f" {words.listing(category.labels)}. To score one value only, use --where {name}=VALUE in place of --split."
         )
     parts: dict[str, Mask] = {}
     known = {label: stage(label) for label in category.labels}

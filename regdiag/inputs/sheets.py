@@ -29,7 +29,9 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
     start = io.StringIO(text[:MEGABYTE], newline="").readlines()[:HEADER_WITHIN]
     try:
         heads = {sep: list(_rows(start, sep, strict=False)) for sep in settings.sep or SEPARATORS}
-        sep = max(heads, key=lambda sep: max((header_score(cells, settings) for _, cells in heads[sep]), default=(0, 0)))
+        sep = max(
+            heads, key=lambda sep: max((header_score(cells, settings) for _, cells in heads[sep]), default=(0, 0))
+        )
         header_line, header = heads[sep][_header_position(source, [cells for _, cells in heads[sep]], settings)]
         body = pa.py_buffer(text.encode())[len("".join(start[:header_line]).encode()) :]
         limits.check_shape(source, text.count("\n") - header_line, len(header))
@@ -48,11 +50,14 @@ def read_workbook(source: str, data: bytes, settings: Settings, limits: Limits) 
         limits.check_size(source, sum(member.file_size for member in archive.infolist()), len(data))
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = book.get_sheet_by_name(_sheet_name(source, book, settings))
+        sheet = book.get_sheet_by_name(_sheet_name(source, book, settings), load_merged_cells=True)
     except CalamineError as error:
         raise ValueError(error) from None
     limits.check_shape(source, sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:  # A label merged down several rows belongs to each of them.
+            row[left : left + 1] = rows[top][left : left + 1]
     position = _header_position(source, [list(map(_cell_text, row)) for row in rows[:HEADER_WITHIN]], settings)
     columns = [_sheet_column(cells) for cells in zip(*rows[position + 1 :], strict=True)]
     return _laid_out(source, list(map(_cell_text, rows[position])), columns, position + 2, settings)
@@ -63,9 +68,13 @@ def _sheet_name(source: str, book: Any, settings: Settings) -> str:
     if settings.sheet in names:
         return settings.sheet
     if settings.sheet is None and len(names) > 1:
-        tops = {name: book.get_sheet_by_name(name).to_python(nrows=HEADER_WITHIN) for name in names}
+        tops = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEADER_WITHIN) for name in names
+        }
         names = [
-            name for name, top in tops.items() if any(header_score(list(map(str, row)), settings)[0] == 2 for row in top)
+            name
+            for name, top in tops.items()
+            if any(header_score(list(map(str, row)), settings)[0] == 2 for row in top)
         ] or names
     if settings.sheet is None and len(names) == 1:
         return names[0]
@@ -132,7 +141,13 @@ def _ragged_columns(source: str, text: str, sep: str, header_line: int, width: i
 
 
 def _laid_out(
-    source: str, header: list[str], columns: list[Column], first_line: int, settings: Settings, *, trust_dots: bool = True
+    source: str,
+    header: list[str],
+    columns: list[Column],
+    first_line: int,
+    settings: Settings,
+    *,
+    trust_dots: bool = True,
 ) -> Table:
     """The table without its blank rows, and without columns that have neither a name nor a value."""
     length = len(columns[0]) if columns else 0

@@ -52,9 +52,12 @@ def _own_rows(results: Any) -> Fitted:
     actual, frame = every_row(model.endog), getattr(model.data, "frame", None)
     if isinstance(frame, pd.DataFrame) and len(frame) == len(actual):
         if model.endog_names in list(frame) and pd.api.types.is_numeric_dtype(frame[model.endog_names]):
-            actual, frame = frame[model.endog_names].to_numpy(float, na_value=np.nan), frame.drop(columns=model.endog_names)
+            actual, frame = (
+                frame[model.endog_names].to_numpy(float, na_value=np.nan),
+                frame.drop(columns=model.endog_names),
+            )
     else:
-        frame = pd.DataFrame(every_row(model.exog), columns=model.data.xnames).drop(columns=_constants(model))
+        frame = pd.DataFrame(every_row(model.exog), columns=_terms(model)).drop(columns=_constants(model))
         if not dropped and model.data.row_labels is not None:
             frame.index = model.data.row_labels
     arrays = {"actual": actual, "predicted": every_row(predicted)}
@@ -68,7 +71,9 @@ def _own_rows(results: Any) -> Fitted:
         arrays,
         remarks=(IN_SAMPLE,) if spread is None else (IN_SAMPLE, SCALED),
         expected_spread=None if spread is None else every_row(spread),
-        design=Design(every_row(model.wexog), every_row(results.wresid), tuple(model.exog_names)) if is_least_squares else None,
+        design=Design(every_row(model.wexog), every_row(results.wresid), tuple(model.exog_names))
+        if is_least_squares
+        else None,
     )
 
 
@@ -90,7 +95,9 @@ def _own_series(results: Any) -> Fitted:
     actual = np.asarray(one_dimensional("the model's target", model.endog))
     predicted = np.asarray(results.fittedvalues)
     # The first predictions of a differenced or lagged model have nothing to go on.
-    start = max(len(actual) - len(predicted), getattr(results, "loglikelihood_burn", 0), getattr(results, "nobs_diffuse", 0))
+    start = max(
+        len(actual) - len(predicted), getattr(results, "loglikelihood_burn", 0), getattr(results, "nobs_diffuse", 0)
+    )
     rows = len(actual) - start
     exog = model.data.orig_exog
     frame = None if exog is None else pd.DataFrame(exog).rename(columns=str).iloc[-rows:].reset_index(drop=True)
@@ -104,7 +111,9 @@ def _own_series(results: Any) -> Fitted:
 def _new_rows(results: Any, features: Any, actual: Any) -> Fitted:
     model = results.model
     if any(np.any(getattr(model, name, None)) for name in ("offset", "exposure")):
-        raise InputError("This model needs an offset or exposure for new rows. Pass its predictions to regdiag.diagnose.")
+        raise InputError(
+            "This model needs an offset or exposure for new rows. Pass its predictions to regdiag.diagnose."
+        )
     inputs = features.to_pandas() if hasattr(features, "to_pandas") else features
     if getattr(model, "formula", None) is None and isinstance(inputs, pd.DataFrame):
         trained_on = model.data.orig_exog
@@ -129,5 +138,10 @@ def _forecast(results: Any, features: Any, actual: Any) -> Fitted:
     return Fitted("", features if isinstance(features, pd.DataFrame) else None, arrays)
 
 
+def _terms(model: Any) -> list[str]:
+    """Without the names of further parameters, such as a dispersion."""
+    return list(model.data.xnames[: model.exog.shape[1]])
+
+
 def _constants(model: Any) -> list[str]:
-    return [name for name, column in zip(model.data.xnames, model.exog.T, strict=True) if (column == 1).all()]
+    return [name for name, column in zip(_terms(model), model.exog.T, strict=True) if (column == 1).all()]

@@ -59,7 +59,7 @@ def _labelled_totals(table: Table, actual: str) -> Mask:
 
 def _unlabelled_total(table: Table, actual: str, predicted: str) -> Mask:
     """The last row, if its actual and its prediction are both the sums of those above."""
-    last = np.arange(table.length) == table.length - 1
+    last: Mask = np.arange(table.length) == table.length - 1
     for name in (actual, predicted):
         values = _numbers(table, name)
         above, total = values[:-1], float(np.nansum(values[:-1]))

@@ -13,7 +13,7 @@ from regdiag.render.environment import data_url, environment, fill, stylesheet
 from regdiag.settings import FORMATS
 
 # In millimetres, as printed.
-HALF, THIRD, WIDE = (86.0, 54.0), (56.0, 56.0), (176.0, 52.0)
+HALF, THIRD, WIDE = (86.0, 54.0), (56.0, 56.0), (176.0, 46.0)
 SIZES = {"comparison": WIDE, "actual_predicted": THIRD, "tolerance": THIRD, "heat_map": THIRD}
 BESIDE_TEXT = (72.0, 44.0)
 GITHUB_COMMENT = 65_000
@@ -21,7 +21,7 @@ GITHUB_COMMENT = 65_000
 
 def render(record: Record, formats: Iterable[str], templates: Path | None) -> tuple[dict[str, bytes], list[str]]:
     """The documents by format, and anything that the user should be told about them."""
-    made, notices = {}, []
+    made, notices = {}, list[str]()
     for name in formats:
         if name == "pdf":
             page = _page(record, templates, "print")

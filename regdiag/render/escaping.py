@@ -6,7 +6,7 @@ import unicodedata
 
 from markupsafe import Markup
 
-from regdiag.render.view.grid import Bar, Grid, Mark
+from regdiag.render.view.grid import Bar, Cell, Grid, Mark
 from regdiag.words import visible
 
 # Only what could start Markdown where it stands, so that y_true and "mae <= 3" stay readable in a diff.
@@ -35,7 +35,7 @@ def toml(value: object) -> Markup:
 
 def aligned(grid: Grid, *, headed: bool = True) -> Markup:
     """A table in columns, for a terminal."""
-    titles = [[column.title for column in grid.columns]] * headed
+    titles: list[list[Cell]] = [[column.title for column in grid.columns]] * headed
     lines = [[visible(_text(cell)) for cell in row] for row in (*titles, *grid.rows)]
     widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
 

@@ -16,14 +16,17 @@ def as_dict(fact: Fact) -> dict[str, Any]:
     content: dict[str, Any] = _without_empty(fact.model_dump(mode="json", exclude={"plots", "blocks", "settings"}))
     if isinstance(fact, Record):
         content |= fact.model_dump(mode="json", include={"settings", "blocks"})
-        content["plots"] = {name: plot.model_dump(mode="json", exclude_defaults=True) for name, plot in fact.plots.items()}
+        content["plots"] = {
+            name: plot.model_dump(mode="json", exclude_defaults=True) for name, plot in fact.plots.items()
+        }
         content = {name: content[name] for name in Record.model_fields}
     return content
 
 
 def as_text(fact: Fact) -> str:
     items = [
-        f"{_line(key)}: {_spread(value, 1, lines_at={'plots': 2, 'blocks': 3}.get(key))}" for key, value in as_dict(fact).items()
+        f"{_line(key)}: {_spread(value, 1, lines_at={'plots': 2, 'blocks': 3}.get(key))}"
+        for key, value in as_dict(fact).items()
     ]
     return RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _wrapped(items, "{}", 0)) + "\n"
 
@@ -53,7 +56,9 @@ def _spread(value: Any, depth: int, lines_at: int | None) -> str:
 
 
 def _is_one_fact(value: dict[str, Any] | list[Any]) -> bool:
-    return isinstance(value, dict) and not value.keys().isdisjoint({"value", "statistic", "rmse", "old", "id", "weight"})
+    return isinstance(value, dict) and not value.keys().isdisjoint(
+        {"value", "statistic", "rmse", "old", "id", "weight"}
+    )
 
 
 def _wrapped(items: list[str], brackets: str, depth: int) -> str:

@@ -16,18 +16,20 @@ def change_plot(comparison: Comparison) -> Plot | None:
         if change and change.old and change.new is not None and (key != "abs_bias" or change.old > floor):
             moved = change.new - change.old
             ends = (moved if end is None else end for end in (change.low, change.high))
-            changes[key] = (change.verdict, *(float(f"{100 * value / change.old:.4g}") for value in (moved, *ends)))
+            changes[key] = [float(f"{100 * value / change.old:.4g}") for value in (moved, *ends)]
     if not changes:
         return None
-    x = charts.axis("Change in error (left is better)", 0, *(values[1:] for values in changes.values()), kind="percent")
+    x = charts.axis("Change in error, with its 95% interval (left is better)", 0, *changes.values(), kind="percent")
     y = charts.named_axis("", [kind_of(key).label for key in reversed(changes)])
     marks = [
-        Mark(kind="changes", label=verdict, x=(moved,), y=(row,), low=(low,), high=(high,))
-        for row, (verdict, moved, low, high) in enumerate(reversed(changes.values()))
+        Mark(kind="changes", label=comparison.metrics[key].verdict, x=(moved,), y=(row,), low=(low,), high=(high,))
+        for row, (key, (moved, low, high)) in enumerate(reversed(changes.items()))
     ]
-    verdicts = [verdict for verdict, *_ in changes.values()]
+    verdicts = [comparison.metrics[key].verdict for key in changes]
     caption = (
-        f"Of {len(verdicts)} measures of error, {verdicts.count('better')} got better and {verdicts.count('worse')} got worse. "
-        "A line is a 95% interval; where it crosses zero, the change may be noise."
+        f"Of {len(verdicts)} measures of error, {verdicts.count('better')} got better and {verdicts.count('worse')} got"
+        " worse. A line is a 95% interval; where it crosses zero, the change may be noise."
     )
-    return Plot(title=f"Change from {comparison.baseline}", caption=caption, x=x, y=y, marks=(charts.mark("vline", x=0), *marks))
+    return Plot(
+        title=f"Change from {comparison.baseline}", caption=caption, x=x, y=y, marks=(charts.mark("vline", x=0), *marks)
+    )

@@ -32,7 +32,9 @@ def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Chang
         elif old.settings.get(parameter) != new.settings.get(parameter):
             changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=f"{name} changed")
         else:
-            changes[key] = _metric_change(key, before, metric.value, _shifts(old, key), _shifts(new, key), paired=paired)
+            changes[key] = _metric_change(
+                key, before, metric.value, _shifts(old, key), _shifts(new, key), paired=paired
+            )
     if "bias" in changes and "abs_bias" in changes:
         changes["abs_bias"] = _without_sign(changes["bias"])
     return changes
@@ -48,7 +50,9 @@ def _metric_change(key: str, old: float, new: float, before: Shifts, after: Shif
     if better == "zero":  # From +1 to −1 is a real change, and no nearer zero.
         mirrored = _margin({way: -shifts for way, shifts in before.items()}, after, paired=paired)
         moved = moved and abs(new + old) > (mirrored or 0)
-    return Change(old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=_direction(gain if moved else 0))
+    return Change(
+        old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=_direction(gain if moved else 0)
+    )
 
 
 def _without_sign(bias: Change) -> Change:
@@ -93,7 +97,9 @@ def _direction(gain: float) -> Direction:
 
 def _shifts(record: Record, key: str) -> Shifts:
     return {
-        way: np.array(shifts[key]) for way, shifts in record.blocks.items() if key in shifts and not way.startswith(SEGMENT_BLOCKS)
+        way: np.array(shifts[key])
+        for way, shifts in record.blocks.items()
+        if key in shifts and not way.startswith(SEGMENT_BLOCKS)
     }
 
 

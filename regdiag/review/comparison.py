@@ -42,9 +42,11 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
     before, after = ({_identity(found): found for found in record.hypotheses} for record in (old, new))
     # The baseline's own words may name rows, which a confidential report must not repeat.
     gone = (
-        f"{found.kind.replace('_', ' ').capitalize()} {words.listing(found.columns)}".strip()
-        if new.settings.get("confidential") and not old.settings.get("confidential")
-        else found.title
+        (
+            f"{found.kind.replace('_', ' ').capitalize()} {words.listing(found.columns)}".strip()
+            if new.settings.get("confidential") and not old.settings.get("confidential")
+            else found.title
+        )
         for key, found in before.items()
         if key not in after
     )
@@ -79,7 +81,9 @@ def _identity(found: Hypothesis) -> tuple[object, ...]:
 
 def _moved(change: Change) -> str:
     assert change.old is not None and change.new is not None
-    return ("fell" if change.new < change.old else "rose") + (f" {words.percent(abs(change.new / change.old - 1))}" if change.old else "")
+    return ("fell" if change.new < change.old else "rose") + (
+        f" {words.percent(abs(change.new / change.old - 1))}" if change.old else ""
+    )
 
 
 def _from_to(key: str, change: Change, unit: str | None) -> str:
@@ -99,11 +103,16 @@ def _hidden_in_levels(rmse: Change, segments: Mapping[str, Mapping[str, Change]]
         for label, change in levels.items()
         if change.verdict == "worse"
     )
-    places = [f"{place} is {words.percent(-ratio - 1) + ' ' if ratio > -1e6 else ''}worse" for ratio, place in worse[:NAMED_LEVELS]]
+    places = [
+        f"{place} is {words.percent(-ratio - 1) + ' ' if ratio > -1e6 else ''}worse"
+        for ratio, place in worse[:NAMED_LEVELS]
+    ]
     if len(worse) > NAMED_LEVELS:
         places.append(f"{words.count(len(worse) - NAMED_LEVELS, 'more level is', 'more levels are')} worse too")
     if places:
-        opening = {"better": f"RMSE {_moved(rmse)}, but", "same": "RMSE held overall, but"}.get(rmse.verdict, "Hit hardest:")
+        opening = {"better": f"RMSE {_moved(rmse)}, but", "same": "RMSE held overall, but"}.get(
+            rmse.verdict, "Hit hardest:"
+        )
         yield f"{opening} {words.listing(places)}."
 
 
@@ -112,13 +121,27 @@ def _hidden_in_metrics(metrics: Mapping[str, Change], old: Record, new: Record) 
     if old.unit and unit and old.unit != unit:
         yield f"The unit changed from {old.unit} to {unit}, so figures in it may not be comparable."
     if metrics["missing_predictions"].verdict == "worse":
-        yield f"Missing predictions rose {_from_to('missing_predictions', metrics['missing_predictions'], None)}; those rows are not scored."
+        yield (
+            f"Missing predictions rose {_from_to('missing_predictions', metrics['missing_predictions'], None)}; those"
+            " rows are not scored."
+        )
     if {rmse.verdict, mae.verdict} == {"better", "worse"}:
-        why = ", as it does for any low forecast when many actuals are zero" * (new.data.many_zeros and mae.verdict == "better")
+        why = ", as it does for any low forecast when many actuals are zero" * (
+            new.data.many_zeros and mae.verdict == "better"
+        )
         yield f"MAE disagrees with RMSE: it {_moved(mae)}, {_from_to('mae', mae, unit)}{why}."
     tail = metrics.get("abs_error_p90")
-    if tail and tail.old is not None and tail.new is not None and "better" in (rmse.verdict, mae.verdict) and tail.new >= tail.old > 0:
-        yield f"The mean error improved and the {kind_of('abs_error_p90').label} did not: it went {_from_to('abs_error_p90', tail, unit)}."
+    if (
+        tail
+        and tail.old is not None
+        and tail.new is not None
+        and "better" in (rmse.verdict, mae.verdict)
+        and tail.new >= tail.old > 0
+    ):
+        yield (
+            f"The mean error improved and the {kind_of('abs_error_p90').label} did not: it went"
+            f" {_from_to('abs_error_p90', tail, unit)}."
+        )
     interval = new.metrics["bias"]
     is_real = (interval.low or 0) * (interval.high or 0) > 0
     if bias.new and is_real and abs(bias.new) > NOTICEABLE_BIAS * (rmse.new or 0) and bias.verdict != "better":

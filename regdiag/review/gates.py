@@ -11,10 +11,9 @@ from regdiag import words
 from regdiag.analysis.segments import metric_by_level
 from regdiag.analysis.terms import Terms
 from regdiag.record import Gate, LevelResult, Record
-from regdiag.rules import CheckRule, MetricRule
+from regdiag.rules import NO_MISSING_PREDICTIONS, CheckRule, MetricRule
 from regdiag.settings import GateSetting
 
-NO_SKIPPED_ROWS = GateSetting(rule="missing_predictions <= 0")
 # Over all gates, so that the record stays small. Failing levels are listed first.
 LISTED_LEVELS = 300
 
@@ -37,10 +36,12 @@ class Contract:
             for gate in gates
         )
         if gates and not limits_missing:
-            gates = [*gates, NO_SKIPPED_ROWS]
+            gates = [*gates, GateSetting(rule=NO_MISSING_PREDICTIONS)]
         most = LISTED_LEVELS // max(sum(gate.each is not None for gate in gates), 1)
         return tuple(
-            Gate(rule=gate.rule, each=gate.each, action=gate.action, warn_only=gate.warn_only, **self._result(gate, most))
+            Gate(
+                rule=gate.rule, each=gate.each, action=gate.action, warn_only=gate.warn_only, **self._result(gate, most)
+            )
             for gate in gates
         )
 
@@ -54,7 +55,9 @@ class Contract:
             if self.is_first_version:
                 return {"metric": rule.metric, "passed": None, "why": "There is no earlier version to compare with."}
             return {"metric": rule.metric, "passed": False, "why": "It needs a baseline; give one with --baseline."}
-        return {"metric": rule.metric} | (self._in_each_level(gate, rule, most_levels) if gate.each else self._overall(rule))
+        return {"metric": rule.metric} | (
+            self._in_each_level(gate, rule, most_levels) if gate.each else self._overall(rule)
+        )
 
     def _overall(self, rule: MetricRule) -> dict[str, Any]:
         metric, baseline = self.record.metrics[rule.metric], 0.0
@@ -64,24 +67,35 @@ class Contract:
         if rule.factor is not None and self.record.comparison:
             change = self.record.comparison.metrics.get(rule.metric)
             if change is None or change.old is None or change.new is None or change.verdict == "not_comparable":
-                return {"value": value, "passed": False, "why": f"It cannot be judged: {change.why if change else 'it is undefined on the shared rows'}."}
+                return {
+                    "value": value,
+                    "passed": False,
+                    "why": f"It cannot be judged: {change.why if change else 'it is undefined on the shared rows'}.",
+                }
             value, baseline = change.new, change.old
         limit = _rounded(rule.limit(baseline))
-        return {"value": value, "limit": limit, "passed": rule.holds(value, limit)}
+        why = "Rows without a prediction escape every other gate." if rule.metric == "missing_predictions" else None
+        return {"value": value, "limit": limit, "passed": rule.holds(value, limit), "why": why if value else None}
 
     def _in_each_level(self, gate: GateSetting, rule: MetricRule, most: int) -> dict[str, Any]:
         assert gate.each
         category = self.terms.rows.segments[gate.each]
         values, baselines = metric_by_level(rule.metric, self.terms, category), np.zeros(len(category.labels))
         if rule.factor is not None:
-            values, baselines = (_listed(record, gate.each, category.labels, rule.metric) for record in (self.new, self.old))
+            values, baselines = (
+                _listed(record, gate.each, category.labels, rule.metric) for record in (self.new, self.old)
+            )
         results, shortfalls = {}, {}
         for label, rows, value, baseline in zip(category.labels, category.counts, values, baselines, strict=True):
             limit = _rounded(rule.limit(baseline))
             passed = None if rows < gate.min_rows else rule.holds(_rounded(value), limit)
             results[label] = LevelResult(value=None if math.isnan(value) else value, passed=passed)
             if passed is not None:
-                shortfalls[label] = (not passed, np.nan_to_num((value - limit) * (1 if "<" in rule.comparison else -1), nan=-np.inf), limit)
+                shortfalls[label] = (
+                    not passed,
+                    np.nan_to_num((value - limit) * (1 if "<" in rule.comparison else -1), nan=-np.inf),
+                    limit,
+                )
         worst_first = sorted(shortfalls, key=lambda label: shortfalls[label][:2], reverse=True)
         failing = [label for label in worst_first if not results[label].passed]
         skipped = [label for label, result in results.items() if result.passed is None]
@@ -91,14 +105,20 @@ class Contract:
             "Cannot be judged for": [label for label in failing if label in unjudged],
             f"Skipped, with under {gate.min_rows} rows:": skipped,
         }
-        why = " ".join(f"{start} {words.listing((words.shorten(label, 30) for label in labels), most=4)}." for start, labels in sentences.items() if labels)
+        why = " ".join(
+            f"{start} {words.listing((words.shorten(label, 30) for label in labels), most=4)}."
+            for start, labels in sentences.items()
+            if labels
+        )
         listed = set([*failing, *skipped, *worst_first[len(failing) :]][:most])
         worst = worst_first[0] if worst_first else None
         return {
             "value": None if worst is None else results[worst].value,
             "limit": None if worst is None or math.isnan(shortfalls[worst][2]) else shortfalls[worst][2],
             "passed": bool(worst_first) and not failing,
-            "why": (why or None) if worst_first else f"It cannot be judged: no level has {gate.min_rows} rows. Lower min_rows.",
+            "why": (why or None)
+            if worst_first
+            else f"It cannot be judged: no level has {gate.min_rows} rows. Lower min_rows.",
             "levels": {label: result for label, result in results.items() if label in listed},
         }
 

@@ -31,7 +31,11 @@ def history_plots(records: list[Record]) -> dict[str, Plot]:
     x = charts.named_axis("Version", [record.model.version for record in records])
     for key in latest.main_metrics:
         known = {
-            position: (metric.value, metric.value if metric.low is None else metric.low, metric.value if metric.high is None else metric.high)
+            position: (
+                metric.value,
+                metric.value if metric.low is None else metric.low,
+                metric.value if metric.high is None else metric.high,
+            )
             for position, record in enumerate(records)
             if (metric := record.metrics.get(key)) and metric.value is not None
         }
@@ -40,8 +44,16 @@ def history_plots(records: list[Record]) -> dict[str, Plot]:
         values, lows, highs = zip(*known.values(), strict=True)
         label = kind_of(key).label
         y = charts.axis(words.labelled(label, unit_of(key, latest.unit)), lows, highs)
-        first, last = (f"{value_of(key, known[position][0], latest.unit)} in {records[position].model.version}" for position in (min(known), max(known)))
-        marks = [charts.mark("line", x=list(known), y=values), charts.mark("means", x=list(known), y=values, low=lows, high=highs)]
-        caption = f"From {first} to {last}, with 95% intervals." if len(known) > 1 else f"{last}, with its 95% interval."
+        first, last = (
+            f"{value_of(key, known[position][0], latest.unit)} in {records[position].model.version}"
+            for position in (min(known), max(known))
+        )
+        marks = [
+            charts.mark("line", x=list(known), y=values),
+            charts.mark("means", x=list(known), y=values, low=lows, high=highs),
+        ]
+        caption = (
+            f"From {first} to {last}, with 95% intervals." if len(known) > 1 else f"{last}, with its 95% interval."
+        )
         plots[key] = charts.plot(label, caption, x, y, *marks)
     return plots

@@ -26,11 +26,20 @@ class Match:
 def match_rows(old: Predictions, new: Predictions) -> Match | None:
     """By id, by time and entity, or by position if every actual agrees."""
     keys = [_keys(rows) for rows in (old, new)]
-    ways = {"id": ["id"], "time": ["time"], "time and series": ["time", "series"], "id and time": ["id", "time"], "position": ["row"]}
+    ways = {
+        "id": ["id"],
+        "time": ["time"],
+        "time and series": ["time", "series"],
+        "id and time": ["id", "time"],
+        "position": ["row"],
+    }
     for by, names in ways.items():
         if not all(name in side for side in keys for name in names):
             continue
-        before, after = (pa.table({name: side[name] for name in names} | {label: side["position"]}) for side, label in zip(keys, ("old", "new"), strict=True))
+        before, after = (
+            pa.table({name: side[name] for name in names} | {label: side["position"]})
+            for side, label in zip(keys, ("old", "new"), strict=True)
+        )
         if any(table.group_by(names).aggregate([]).num_rows < table.num_rows for table in (before, after)):
             continue
         joined = after.join(before, names, join_type="inner").sort_by("new")

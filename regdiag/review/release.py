@@ -45,7 +45,12 @@ def _with_parameters_of(old: Record, dataset: Dataset) -> Dataset:
     settings = dataset.settings
     earlier = make_settings({name: old.settings.get(name) for name in ("tolerances", "huber_delta")})
     delta = earlier.huber_delta if old.settings.get("confidential") or not settings.confidential else None
-    return replace(dataset, settings=settings.but(tolerances=settings.tolerances or earlier.tolerances, huber_delta=settings.huber_delta or delta))
+    return replace(
+        dataset,
+        settings=settings.but(
+            tolerances=settings.tolerances or earlier.tolerances, huber_delta=settings.huber_delta or delta
+        ),
+    )
 
 
 def _on_shared_rows(new: Dataset, old: Dataset, match: Match) -> tuple[Dataset, Dataset]:
@@ -54,7 +59,9 @@ def _on_shared_rows(new: Dataset, old: Dataset, match: Match) -> tuple[Dataset, 
     earlier = replace(rows, predicted=old.rows.predicted[match.old], lower=None, upper=None, expected_spread=None)
     if old.rows.lower is not None and old.rows.upper is not None:
         earlier = replace(earlier, lower=old.rows.lower[match.old], upper=old.rows.upper[match.old])
-    before = replace(new, rows=with_expected_spread(earlier)[0], missing_predictions=old.missing_predictions, design=None, splits={})
+    before = replace(
+        new, rows=with_expected_spread(earlier)[0], missing_predictions=old.missing_predictions, design=None, splits={}
+    )
     return before, replace(new, rows=rows)
 
 
@@ -62,12 +69,21 @@ def _rescored(record: Record, scores: Scores) -> Record:
     levels, level_shifts = scores.segments
     settings = record.settings | {"huber_delta": scores.terms.settings.huber_delta}
     return record.model_copy(
-        update={"metrics": scores.measures.metrics, "segments": levels, "blocks": scores.measures.shifts | level_shifts, "settings": settings}
+        update={
+            "metrics": scores.measures.metrics,
+            "segments": levels,
+            "blocks": scores.measures.shifts | level_shifts,
+            "settings": settings,
+        }
     )
 
 
 def _partial_pairing(match: Match, old: Record, new: Record) -> Pairing:
-    revised = f" {words.count(match.revised, 'more row has', 'more rows have')} a different actual now." if match.revised else ""
+    revised = (
+        f" {words.count(match.revised, 'more row has', 'more rows have')} a different actual now."
+        if match.revised
+        else ""
+    )
     return Pairing(
         len(match.new),
         f"The test sets differ: the comparison uses the {words.count(len(match.new), 'row')} matched by {match.by}, "

@@ -24,7 +24,9 @@ def scorecard(metrics: Mapping[str, Change], weights: Mapping[str, float], basel
     summary = f"The scorecard favours {'this version' if score > 0 else baseline} by {words.percent(abs(score))}"
     if all(metrics[key].verdict == "same" for key in weights):
         summary += ", though none of its metrics moved by more than noise"
-    return Scorecard(winner=winner, score=score, parts=parts, summary=f"{summary}." if score else "The scorecard is a tie.")
+    return Scorecard(
+        winner=winner, score=score, parts=parts, summary=f"{summary}." if score else "The scorecard is a tie."
+    )
 
 
 def _gain(key: str, change: Change | None) -> float | None:

@@ -67,5 +67,6 @@ def _answer(name: str, body: bytes, settings: Settings, media_type: str, baselin
         "X-Regdiag-Passed": {True: "true", False: "false", None: "null"}[record.passed],
         "Cache-Control": "no-store",
     }
-    headers |= {"X-Regdiag-Notice": notice.encode("ascii", "backslashreplace").decode() for notice in notices}
+    if notices:
+        headers["X-Regdiag-Notice"] = visible(" ".join(notices)).encode("ascii", "backslashreplace").decode()
     return Response(made[kind], media_type=media_type, headers=headers | {"X-Content-Type-Options": "nosniff"})

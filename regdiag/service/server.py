@@ -21,7 +21,8 @@ def serve(host: str, port: int, config: Mapping[str, Any]) -> None:
     token = os.environ.get(TOKEN, "").strip() or None
     if not is_loopback(host) and not token:
         raise InputError(
-            f"Other machines could reach {host or 'every address'}. Set {TOKEN} to a secret that each request must carry."
+            f"Other machines could reach {host or 'every address'}. Set {TOKEN} to a secret that each request must"
+            " carry."
         )
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

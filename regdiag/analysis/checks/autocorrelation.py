@@ -38,7 +38,10 @@ def autocorrelation(subject: Subject) -> Check:
     result = verdict(float(p_values[lag]), size=size, warn=WARN, fail=FAIL)
     what = "errors" if rows.is_series else "each step's mean errors"
     if result != "pass":
-        summary = f"{what.capitalize()} {words.count(lag + 1, 'step')} apart have a correlation of {words.number(correlations[lag], 2)}."
+        summary = (
+            f"{what.capitalize()} {words.count(lag + 1, 'step')} apart have a correlation of"
+            f" {words.number(correlations[lag], 2)}."
+        )
     elif size < WARN:
         summary = f"{what.capitalize()} up to {words.count(len(errors), 'step')} apart have a correlation under {WARN}."
     else:

@@ -14,10 +14,16 @@ def bounds(subject: Subject) -> Check:
         return not_run("no --bounds are given")
     rows, (low, high) = subject.rows, subject.settings.bounds
     predicted, actual = (
-        np.maximum(-np.inf if low is None else low - values, np.maximum(-np.inf if high is None else values - high, 0 * values))
+        np.maximum(
+            -np.inf if low is None else low - values, np.maximum(-np.inf if high is None else values - high, 0 * values)
+        )
         for values in (rows.predicted, rows.actual)
     )
-    limits = [f"{side} {words.with_unit(words.plain(end, 15), rows.unit)}" for side, end in (("below", low), ("above", high)) if end is not None]
+    limits = [
+        f"{side} {words.with_unit(words.plain(end, 15), rows.unit)}"
+        for side, end in (("below", low), ("above", high))
+        if end is not None
+    ]
     beyond = " or ".join(limits) or "out of bounds"
     counts = {"prediction": int(np.count_nonzero(predicted)), "actual": int(np.count_nonzero(actual))}
     if not any(counts.values()):

@@ -130,7 +130,16 @@ def _fifths(subject: Subject) -> tuple[float, float, str, str] | None:
     wide, narrow = usable[np.argmax(variance[usable])], usable[np.argmin(variance[usable])]
     t = (variance[wide] - variance[narrow]) / np.sqrt(noise[wide] + noise[narrow] + 1e-12 * variance[wide] ** 2)
     p_value = float(2 * stdtr(min(rows[wide], rows[narrow]) - 1, -t)) * len(usable) * (len(usable) - 1) / 2
-    ratio = np.sqrt(variance[wide] / variance[narrow]) if variance[wide] < variance[narrow] * LARGEST_RATIO**2 else LARGEST_RATIO
+    ratio = (
+        np.sqrt(variance[wide] / variance[narrow])
+        if variance[wide] < variance[narrow] * LARGEST_RATIO**2
+        else LARGEST_RATIO
+    )
     places = {usable[0]: "the lowest", usable[-1]: "the highest"}
     higher, lower = ("higher", "lower") if wide > narrow else ("lower", "higher")
-    return float(ratio), p_value, places.get(wide, "middling" if narrow in places else higher), places.get(narrow, "middling" if wide in places else lower)
+    return (
+        float(ratio),
+        p_value,
+        places.get(wide, "middling" if narrow in places else higher),
+        places.get(narrow, "middling" if wide in places else lower),
+    )

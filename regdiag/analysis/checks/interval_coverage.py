@@ -34,7 +34,9 @@ def interval_coverage(subject: Subject) -> Check:
         result, summary = "warn", f"{summary}, so it is wider than it need be"
     if absent := int((np.isnan(rows.lower) | np.isnan(rows.upper)).sum()):
         summary += f"; {words.count(absent, 'row')} without an interval count as outside"
-    return Check(verdict=result, summary=f"{summary}.", size=misses, tests={"binomial": statistic(100 * share, p_value)})
+    return Check(
+        verdict=result, summary=f"{summary}.", size=misses, tests={"binomial": statistic(100 * share, p_value)}
+    )
 
 
 def _worst_level(rows: Predictions, covered: np.ndarray, promised: float) -> str | None:

@@ -24,7 +24,10 @@ def linearity(subject: Subject) -> Check:
     size = float(shares[2:].sum())
     result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
     if result != "pass":
-        summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it.{subject.without_wild_rows}"
+        summary = (
+            f"The error bends with the prediction: a curve removes {words.percent(size)} of"
+            f" it.{subject.without_wild_rows}"
+        )
     elif size < WARN:
         summary = f"A curve through the predictions removes under {words.percent(WARN)} of the squared error."
     else:

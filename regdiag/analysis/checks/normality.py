@@ -27,7 +27,9 @@ def normality(subject: Subject) -> Check:
     value, p_value, *_ = jarque_bera(residual)
     tests = {
         "jarque_bera": statistic(float(value), float(p_value), 2),
-        "shapiro_wilk": statistic(*shapiro(residual)) if len(rows) <= MOST_FOR_SHAPIRO else Statistic(why=f"over {MOST_FOR_SHAPIRO:,} rows"),
+        "shapiro_wilk": statistic(*shapiro(residual))
+        if len(rows) <= MOST_FOR_SHAPIRO
+        else Statistic(why=f"over {MOST_FOR_SHAPIRO:,} rows"),
     }
     if rows.is_sparse_counts:
         return not_run("counts with many zeros are not meant to have bell-shaped errors", tests)
@@ -40,5 +42,7 @@ def normality(subject: Subject) -> Check:
         summary = "The errors are close to bell-shaped." if size < 1 else "No skew or heavy tail stands out from noise."
         return Check(verdict=result, summary=summary + subject.without_wild_rows, size=size, tests=tests)
     faults = [f"large misses are mostly {words.direction(skew)} (skew {words.number(skew, 2)})"] * (abs(skew) >= SKEW)
-    faults += [f"tails are {'heavy' if excess > 0 else 'light'} (kurtosis {words.number(excess + 3, 2)}, not 3)"] * (abs(excess) >= EXCESS_KURTOSIS)
+    faults += [f"tails are {'heavy' if excess > 0 else 'light'} (kurtosis {words.number(excess + 3, 2)}, not 3)"] * (
+        abs(excess) >= EXCESS_KURTOSIS
+    )
     return Check(verdict=result, summary=f"{', and '.join(faults).capitalize()}.", size=size, tests=tests)

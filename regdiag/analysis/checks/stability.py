@@ -42,6 +42,10 @@ def stability(subject: Subject) -> Check:
         return Check(verdict="pass", summary=summary, size=max(float(drops[-RUN:].mean()), 0))
     first = int(runs[0]) if len(runs) else len(drops) - 2
     drop = float(drops[first : first + RUN].mean())
-    when = "later on" if rows.confidential else f"from {rows.time.label(int(np.searchsorted(window, usable[RUN + first])))}"
+    when = (
+        "later on"
+        if rows.confidential
+        else f"from {rows.time.label(int(np.searchsorted(window, usable[RUN + first])))}"
+    )
     summary = f"R² falls from {words.r_squared(start)} at the start to {words.r_squared(start - drop)} {when}."
     return Check(verdict="fail" if len(runs) else "warn", summary=summary, size=drop)

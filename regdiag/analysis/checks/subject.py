@@ -89,7 +89,9 @@ class Subject:
         fitted = np.array([residual @ term for term in basis])
         left = residual - sum(amount * term for amount, term in zip(fitted, basis, strict=True))
         p_values = [
-            _clustered_p_value(fitted[tested], np.array([np.bincount(block[tame], left * term) for term in basis[tested]]), total)
+            _clustered_p_value(
+                fitted[tested], np.array([np.bincount(block[tame], left * term) for term in basis[tested]]), total
+            )
             for block in self.blocks.own.values() or [np.arange(len(tame))]
         ]
         return fitted**2 / total, max(p_values)

@@ -15,13 +15,21 @@ def autocorrelation_function(rows: Predictions, sequence: Sequence | str) -> Plo
         return None
     correlations, errors = sequence.profile
     lags, noise = np.arange(1, len(errors) + 1), np.minimum(1.96 * errors, 1)
-    x, y = charts.axis("Steps apart", 0.4, lags[-1] + 0.6), charts.axis("Correlation of residuals", correlations, noise, -noise, 0.25, -0.25)
+    x, y = (
+        charts.axis("Steps apart", 0.4, lags[-1] + 0.6),
+        charts.axis("Correlation of residuals", correlations, noise, -noise, 0.25, -0.25),
+    )
     strongest = int(np.argmax(np.abs(correlations)))
     caption = (
-        f"{int((np.abs(correlations) > noise).sum())} of {len(lags)} bars leave the band that chance allows. The largest is "
-        f"{words.number(correlations[strongest], 2)}, for errors {words.count(strongest + 1, 'step')} apart."
+        f"{int((np.abs(correlations) > noise).sum())} of {len(lags)} bars leave the band that chance allows. The"
+        f" largest is {words.number(correlations[strongest], 2)}, for errors {words.count(strongest + 1, 'step')}"
+        " apart."
     )
-    marks = [charts.mark("band", x=lags, low=-noise, high=noise), charts.mark("bars", x=lags, y=correlations), charts.mark("hline", y=0)]
+    marks = [
+        charts.mark("band", x=lags, low=-noise, high=noise),
+        charts.mark("bars", x=lags, y=correlations),
+        charts.mark("hline", y=0),
+    ]
     return charts.plot("Autocorrelation", caption, x, y, *marks)
 
 
@@ -32,7 +40,10 @@ def rolling_fit(rows: Predictions, window: str | None) -> Plot | None:
     if len(ends) < 3 or not varies(times := rows.time.local[ends]):
         return None
     trend = np.polynomial.Polynomial.fit(times, r2, 1)(times[[0, -1]])
-    x, y = charts.time_axis(rows.time), charts.axis("R² of the window", r2, trend, r2.mean() - 0.05, min(r2.mean() + 0.05, 1))
+    x, y = (
+        charts.time_axis(rows.time),
+        charts.axis("R² of the window", r2, trend, r2.mean() - 0.05, min(r2.mean() + 0.05, 1)),
+    )
     span = "a tenth of the rows" if window is None else f"{window} steps" if window.isdigit() else window
     caption = (
         f"Over windows of {span}, R² runs from {words.r_squared(r2.min())} to {words.r_squared(r2.max())}. "

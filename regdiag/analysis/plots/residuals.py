@@ -22,14 +22,19 @@ def against_fitted(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     x = charts.axis(words.labelled("Predicted", rows.unit), charts.bulk(rows.predicted))
     marks = charts.cloud(rows.predicted, rows.residual, x, y, confidential=rows.confidential, flagged=worst)
     means = _means(rows, rows.predicted, charts.quantile_bins(rows.predicted, _bins(rows, 16)))
-    caption = _furthest(rows, means, [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x])
+    caption = _furthest(
+        rows, means, [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x]
+    )
     return charts.plot("Residuals against fitted values", caption, x, y, *marks, ZERO, means)
 
 
 def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     if rows.time is None:
         position, title = rows.row_number.astype(float), "Residuals in file order"
-        x, groups = charts.axis("Row in the file (not time)", position), equal_spans(np.arange(len(rows)), _bins(rows, 24))
+        x, groups = (
+            charts.axis("Row in the file (not time)", position),
+            equal_spans(np.arange(len(rows)), _bins(rows, 24)),
+        )
     else:
         position, title = rows.time.local, "Residuals in time order"
         x, groups = charts.time_axis(rows.time), equal_spans(rows.time.step, _bins(rows, 24))
@@ -40,7 +45,10 @@ def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     else:
         nearest = np.minimum(np.searchsorted(position, means.x), len(rows) - 1)
         is_long = rows.time.is_calendar and x.high - x.low > 20 * 86_400
-        places = [f"around {rows.time.label(row)[: 7 if rows.confidential and is_long else 10 if is_long else None]}" for row in nearest]
+        places = [
+            f"around {rows.time.label(row)[: 7 if rows.confidential and is_long else 10 if is_long else None]}"
+            for row in nearest
+        ]
         caption = _furthest(rows, means, places)
     return charts.plot(title, caption, x, y, *marks, ZERO, means)
 
@@ -58,7 +66,11 @@ def _means(rows: Predictions, x: Floats, groups: Ints) -> Mark:
 def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
     if not means.y:
         low, high = (words.number(float(end)) for end in np.quantile(rows.residual, [0.1, 0.9]))
-        return "Too few rows differ for a running mean." if rows.confidential else f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
+        return (
+            "Too few rows differ for a running mean."
+            if rows.confidential
+            else f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
+        )
     mean, margin = np.array(means.y), np.subtract(means.high, means.y)
     # Three standard errors, because one stretch in twenty leaves a 95% band by chance.
     clear = np.abs(mean) * (np.abs(mean) > 1.55 * margin)
@@ -76,7 +88,11 @@ def quantile_quantile(rows: Predictions, y: Axis, residuals: Distribution) -> Pl
     if count < (4 * SMALLEST_GROUP if rows.confidential else 3) or not varies(ordered):
         return None
     reach = -ndtri(0.625 / (count + 0.25))
-    ranks = np.unique(np.clip(np.round(ndtr(np.linspace(-reach, reach, QQ_POINTS)) * (count + 0.25) - 0.625), 0, count - 1).astype(int))
+    ranks = np.unique(
+        np.clip(np.round(ndtr(np.linspace(-reach, reach, QQ_POINTS)) * (count + 0.25) - 0.625), 0, count - 1).astype(
+            int
+        )
+    )
     ranks = np.arange(count) if count <= QQ_POINTS else ranks
     seen = ordered[ranks]
     if rows.confidential:
@@ -98,10 +114,22 @@ def quantile_quantile(rows: Predictions, y: Axis, residuals: Distribution) -> Pl
     heavy = [side for side, beyond in tails.items() if len(beyond) and beyond.mean() > 0.5]
     if heavy:
         where = "both ends" if len(heavy) == 2 else "the top" if heavy == ["too low"] else "the bottom"
-        caption = f"Points leave the 95% band at {where}: predictions far {' or far '.join(heavy)} are more common than a bell curve allows."
+        caption = (
+            f"Points leave the 95% band at {where}: predictions far {' or far '.join(heavy)} are more common than a"
+            " bell curve allows."
+        )
     else:
-        caption = f"{words.percent(float(np.mean((low <= seen) & (seen <= high))))} of the points lie inside the 95% band of a bell curve."
-    return charts.plot("Residuals against a bell curve (QQ)", caption, charts.axis("Standard deviations of a bell curve", normal), y, *marks)
+        caption = (
+            f"{words.percent(float(np.mean((low <= seen) & (seen <= high))))} of the points lie inside the 95% band of"
+            " a bell curve."
+        )
+    return charts.plot(
+        "Residuals against a bell curve (QQ)",
+        caption,
+        charts.axis("Standard deviations of a bell curve", normal),
+        y,
+        *marks,
+    )
 
 
 def histogram(rows: Predictions, x: Axis, residuals: Distribution) -> Plot | None:
@@ -113,10 +141,18 @@ def histogram(rows: Predictions, x: Axis, residuals: Distribution) -> Plot | Non
     counts = np.where(counts >= SMALLEST_GROUP, counts, 0) if rows.confidential else counts
     along = np.linspace(x.low, x.high, 60)
     mean, spread = rows.residual.mean(), rows.residual.std()
-    bell = len(rows) * (edges[1] - edges[0]) * np.exp(-(((along - mean) / spread) ** 2) / 2) / (spread * np.sqrt(2 * np.pi))
+    bell = (
+        len(rows)
+        * (edges[1] - edges[0])
+        * np.exp(-(((along - mean) / spread) ** 2) / 2)
+        / (spread * np.sqrt(2 * np.pi))
+    )
     y = charts.axis("Rows", 0, counts, bell).model_copy(update={"low": 0.0})
     low, high = (words.number(float(end), 2 if rows.confidential else 3) for end in residuals.quantile([0.25, 0.75]))
-    caption = f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}. The dashed bell curve has the same mean and spread."
+    caption = (
+        f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}. The dashed bell curve has the same"
+        " mean and spread."
+    )
     caption += f" {words.count(beyond, 'row lies', 'rows lie')} beyond the axis." if beyond else ""
     marks = [charts.mark("bars", x=(edges[1:] + edges[:-1]) / 2, y=counts), charts.mark("guide", x=along, y=bell)]
     return charts.plot("Histogram of the residuals", caption, x, y, *marks)

@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from datetime import UTC
+from typing import Any
 
 from matplotlib import dates
 from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def add_axes(figure: Figure, plot: Plot) -> Axes:
     # matplotlib's own ticks are five artists each and most of a figure's time. Plain text and one path do the same.
     axes.set_axis_off()
 
-    def write(x: float, y: float, text: str, **style: object) -> None:
+    def write(x: float, y: float, text: str, **style: Any) -> None:
         figure.text(x / width, y / height, text, parse_math=False, **style)
 
     across, up = width - left - right, height - bottom - top

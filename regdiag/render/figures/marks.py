@@ -54,7 +54,12 @@ def _flagged(axes: Axes, mark: Mark, plot: Plot) -> None:
     shapes = np.select([y > plot.y.high, y < plot.y.low, x > plot.x.high, x < plot.x.low], ["^", "v", ">", "<"], "o")
     x, y = np.clip(x, plot.x.low, plot.x.high), np.clip(y, plot.y.low, plot.y.high)
     for position, shape in enumerate(np.unique(shapes).tolist()):
-        style = {"mfc": "none" if shape == "o" else RED, "mec": RED, "mew": 0.7, "ms": 4 if len(x) < 40 else 2.5}
+        style: dict[str, Any] = {
+            "mfc": "none" if shape == "o" else RED,
+            "mec": RED,
+            "mew": 0.7,
+            "ms": 4 if len(x) < 40 else 2.5,
+        }
         axes.plot(
             x[shapes == shape],
             y[shapes == shape],
@@ -90,11 +95,11 @@ def _line(axes: Axes, mark: Mark, plot: Plot) -> None:
 
 
 def _guide(axes: Axes, mark: Mark, plot: Plot) -> None:
-    x = mark.x if mark.kind != "hline" else (plot.x.low, plot.x.high)
-    y = mark.y if mark.kind != "vline" else (plot.y.low, plot.y.high)
-    if mark.kind != "guide":
-        x, y = np.broadcast_arrays(x[:2] if mark.kind == "hline" else x[0], y[:2] if mark.kind == "vline" else y[0])
-    is_zero = mark.kind != "guide" and not mark.label and not (mark.y if mark.kind == "hline" else mark.x)[0]
+    x, y = {
+        "hline": ((plot.x.low, plot.x.high), mark.y[:1] * 2),
+        "vline": (mark.x[:1] * 2, (plot.y.low, plot.y.high)),
+    }.get(mark.kind, (mark.x, mark.y))
+    is_zero = mark.kind != "guide" and not mark.label and not any((*mark.x, *mark.y))
     axes.plot(
         x, y, color=INK, lw=0.6 if is_zero else 0.8, ls="-" if is_zero else (0, (4, 2.5)), zorder=2.5, **_named(mark)
     )

@@ -8,7 +8,7 @@ ORANGE, RED, GREEN = "#c9560c", "#b3261e", "#1b6e4a"
 TYPE_SIZE = 7
 PAGE_FONT = b"font-family: Inter, 'Helvetica Neue', Arial, sans-serif"
 
-STYLE: dict[str, Any] = {
+STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",
     "font.size": TYPE_SIZE,
     "text.color": MUTED,

@@ -51,8 +51,8 @@ def levels(record: Record, comparison: Comparison) -> Grid:
     ]
     verdicts = [change.verdict for change in every.values()]
     note = (
-        f"Of {words.count(len(every), 'level')}, {verdicts.count('worse')} got worse and {verdicts.count('better')} got better "
-        "by more than noise, allowing for how many were looked at."
+        f"Of {words.count(len(every), 'level')}, {verdicts.count('worse')} got worse and {verdicts.count('better')} got"
+        " better by more than noise, allowing for how many were looked at."
     )
     columns = [
         Column("Segment", 41),

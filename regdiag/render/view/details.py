@@ -260,20 +260,23 @@ def beyond_three_sigma(record: Record) -> str:
     if not beyond:
         return "No row lies more than three standard deviations from the mean residual."
     return (
-        f"{words.count(beyond, 'row')} ({words.percent(beyond / rows)}) {'lies' if beyond == 1 else 'lie'} more than three "
-        "standard deviations from the mean residual, where a bell curve gives 0.3%. None was removed."
+        f"{words.count(beyond, 'row')} ({words.percent(beyond / rows)}) {'lies' if beyond == 1 else 'lie'} more than"
+        " three standard deviations from the mean residual, where a bell curve gives 0.3%. None was removed."
     )
 
 
 def disclosure(record: Record) -> str:
     """What single-row data a reader of this file gets."""
     if record.settings.get("confidential"):
-        return "No single row: there are no ids, plots are binned, quantiles are rounded, and levels under 10 rows are merged."
+        return (
+            "No single row: there are no ids, plots are binned, quantiles are rounded, and levels under 10 rows are"
+            " merged."
+        )
     is_every_row = any(
         mark.kind == "points" for name, plot in record.plots.items() if name == "residual_fitted" for mark in plot.marks
     )
     plotted = "every row" if is_every_row else "the extreme rows"
     return (
-        f"Single rows: those listed by name, with time, segment, actual and prediction; {plotted} as unnamed points in the plots; "
-        "and any level with one row. Use --confidential to leave them out."
+        f"Single rows: those listed by name, with time, segment, actual and prediction; {plotted} as unnamed points in"
+        " the plots; and any level with one row. Use --confidential to leave them out."
     )

@@ -7,7 +7,7 @@ from regdiag.filenames import file_name
 from regdiag.record import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
-from regdiag.render.view.summary import gate_state
+from regdiag.render.view.summary import gate_rule, gate_state
 
 
 def versions(records: list[Record]) -> Grid:
@@ -32,7 +32,7 @@ def gates(records: list[Record]) -> Grid:
         [
             label(record.model.version, 40),
             MARKS[gate_state(gate)],
-            gate.rule + (f" in each {gate.each}" if gate.each else ""),
+            gate_rule(gate),
         ]
         for record in records
         for gate in record.gates

@@ -9,7 +9,7 @@ from regdiag.render.view.grid import Grid
 
 # Letters in a full line, and the lines of text that leave room for a figure, or for wide spacing.
 LINE = 112
-WITH_FIGURES, LOOSE, NORMAL = 23, 30, 38
+WITH_FIGURES, LOOSE, NORMAL = 26.5, 34, 42
 
 
 def setting(record: Record) -> Literal["illustrated", "loose", "normal", "tight"]:

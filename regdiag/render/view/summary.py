@@ -7,6 +7,7 @@ from regdiag.catalog import CHECKS, digits_of, kind_of, unit_of
 from regdiag.record import Gate, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
+from regdiag.rules import NO_MISSING_PREDICTIONS
 
 # These run only when the user gives something more, so page one mentions them together.
 ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
@@ -73,6 +74,13 @@ def decision(record: Record) -> tuple[Mark, str]:
     return Mark("✗ Does not meet the release criteria", "bad"), f"{states.count('fail')} of {total} failed.{others}"
 
 
+def gate_rule(gate: Gate) -> str:
+    """As the user wrote it, so that it can be found in their contract."""
+    if gate.rule == NO_MISSING_PREDICTIONS:
+        return "no missing predictions"
+    return gate.rule + (f" in each {label(gate.each, 30)}" if gate.each else "")
+
+
 def gate_state(gate: Gate) -> str:
     return "skipped" if gate.passed is None else "pass" if gate.passed else "warn" if gate.warn_only else "fail"
 
@@ -87,9 +95,14 @@ def gates(record: Record, *, first_page: bool = False) -> Grid:
     for gate in listed:
         action = gate.action and f"{'Permits' if gate.passed else 'Would permit'}: {gate.action}"
         remark = " ".join(filter(None, [gate.why, action]))
-        rule = gate.rule + (f" in each {label(gate.each, 30)}" if gate.each else "")
+
         rows.append(
-            [MARKS[gate_state(gate)], rule, _gate_value(record, gate), label(remark, 170 if first_page else 1000)]
+            [
+                MARKS[gate_state(gate)],
+                gate_rule(gate),
+                _gate_value(record, gate),
+                label(remark, 170 if first_page else 1000),
+            ]
         )
     columns = [Column("Gate", 11), Column("Rule", 29), Column("Value", 22), Column("Remark", 38, "aside")]
     return Grid(
@@ -147,9 +160,13 @@ def _card(record: Record, key: str) -> Card:
 
 def checks(record: Record, *, first_page: bool = False) -> Grid:
     unasked = [
-        key for key, setting in ON_REQUEST.items()
-        if first_page and key in record.checks and record.checks[key].verdict == "not_run" and record.settings.get(setting) is None
-    ]  # fmt: skip
+        key
+        for key, setting in ON_REQUEST.items()
+        if first_page
+        and key in record.checks
+        and record.checks[key].verdict == "not_run"
+        and record.settings.get(setting) is None
+    ]
     rows: list[list[Cell]] = [
         [MARKS[check.verdict], CHECKS[key], label(check.summary, 240)]
         for key, check in record.checks.items()
@@ -194,7 +211,10 @@ def splits_remark(record: Record) -> str:
         if before.rmse
         else ""
     )
-    return f"RMSE is {values.with_unit(record, 'rmse', before.rmse)} on {first} and {values.with_unit(record, 'rmse', after.rmse)} on {last}{gap}."
+    return (
+        f"RMSE is {values.with_unit(record, 'rmse', before.rmse)} on {first} and"
+        f" {values.with_unit(record, 'rmse', after.rmse)} on {last}{gap}."
+    )
 
 
 def remarks(record: Record) -> list[str]:

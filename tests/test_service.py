@@ -1,0 +1,153 @@
+import gzip
+import os
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import numpy as np
+import pytest
+
+import regdiag
+from regdiag.service import guards
+from tests.tables import command, contents, sound_table
+
+CSV = {"Content-Type": "text/csv"}
+TABLE = sound_table(np.random.default_rng(4))
+BODY = TABLE.to_csv(index=False).encode()
+
+
+@contextmanager
+def served(folder, **environment):
+    line = [sys.executable, "-m", "regdiag", "serve", "--port", "0"]
+    with subprocess.Popen(line, cwd=folder, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as server:
+        try:
+            with httpx.Client(base_url=server.stderr.readline().split()[-1], timeout=120, trust_env=False) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("service")
+    (folder / "regdiag.toml").write_text('unit = "MW"\nmodel = "m"\n[[gates]]\nrule = "mae <= 9"\n')
+    (folder / "data.csv").write_bytes(BODY)
+    regdiag.diagnose(TABLE.assign(y_pred=TABLE.y_pred + 2), model="m", model_version="1").save(
+        folder / "reports", formats="json"
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def client(home):
+    with served(home) as client:
+        yield client
+
+
+def test_sixteen_requests_at_once_give_the_commands_bytes_and_store_nothing(client, home):
+    before, kinds = (
+        contents(home),
+        {"application/pdf": "pdf", "application/json": "json", "text/html": "html", "text/markdown": "md"},
+    )
+    wanted = [*["application/pdf"] * 10, *["application/json"] * 2, *kinds]
+
+    def ask(accept):
+        return client.post("/evaluate?model_version=2&baseline=1", content=BODY, headers=CSV | {"Accept": accept})
+
+    with ThreadPoolExecutor(16) as pool:
+        answers = list(pool.map(ask, wanted))
+    assert contents(home) == before
+    assert command("report", "data.csv", "--model-version", "2", "--baseline", "1", cwd=home).returncode == 0
+    for accept, answer in zip(wanted, answers, strict=True):
+        assert answer.content == (home / f"reports/m/m-2.{kinds[accept]}").read_bytes()
+        assert answer.headers["X-Regdiag-Passed"] == "true"
+
+
+def test_every_kind_of_body_gives_the_same_record(client):
+    bodies = [
+        (BODY, CSV),
+        (gzip.compress(BODY), CSV | {"Content-Encoding": "gzip"}),
+        (TABLE.to_parquet(), {"Content-Type": "application/vnd.apache.parquet"}),
+        (TABLE.to_json(orient="records", date_format="iso"), {"Content-Type": "application/json"}),
+    ]
+    answers = [
+        client.post("/evaluate?segments=region&gate=r2>=0.5", content=body, headers=headers).json()
+        for body, headers in bodies
+    ]
+    assert all(answer == answers[0] for answer in answers)
+    assert [gate["rule"] for gate in answers[0]["gates"]][:2] == ["mae <= 9", "r2>=0.5"]
+
+
+def test_it_keeps_serving_after_each_kind_of_bad_request(client):
+    bomb = gzip.compress(b"0" * (guards.LIMITS.unpacked_bytes + 1), 1)
+    cases = [
+        ("?predicted=y_prd", BODY, CSV, 400, 'Did you mean "y_pred"'),
+        ("?segmnts=a", BODY, CSV, 400, 'Did you mean "segments"'),
+        ("?gates=mae", BODY, CSV, 400, "Cannot read the rule"),
+        ("?baseline=data.csv", BODY, CSV, 400, "is not a column or a saved version"),
+        ("?baseline=../m/m-1", BODY, CSV, 400, "is not a column or a saved version"),
+        *((f"?{name}=data.csv", BODY, CSV, 400, "names a path") for name in ("train", "templates", "out")),
+        ("", b"", CSV, 400, "is empty"),
+        ("", b"\xff\xfe", CSV, 400, "--encoding"),
+        ("", b"[1", {"Content-Type": "application/json"}, 400, "Cannot read"),
+        ("", b"[" * 100_000, {"Content-Type": "application/json"}, 400, "Cannot read"),
+        ("", b"PAR1", {"Content-Type": "application/x-parquet"}, 400, "Cannot read"),
+        ("", bomb, CSV | {"Content-Encoding": "gzip"}, 413, "unpacked"),
+        ("", BODY, {"Content-Type": "image/png"}, 415, "Content-Type"),
+        ("", BODY, CSV | {"Accept": "image/png"}, 406, "Accept"),
+        ("", BODY, CSV | {"Host": "example.test"}, 403, "localhost"),
+    ]
+    for query, body, headers, status, message in cases:
+        answer = client.post(f"/evaluate{query}", content=body, headers=headers)
+        assert (answer.status_code, message in answer.json()["detail"]) == (status, True), answer.text
+        assert client.post("/evaluate", content=BODY, headers=CSV).status_code == 200
+
+
+def started_request(client, length):
+    connection = socket.create_connection((client.base_url.host, client.base_url.port), timeout=30)
+    head = (
+        f"POST /evaluate HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nContent-Length: {length}\r\nExpect:"
+        " 100-continue\r\n\r\n"
+    )
+    connection.sendall(head.encode())
+    return connection
+
+
+def test_a_large_body_is_refused_before_it_is_sent(client):
+    with started_request(client, guards.LARGEST_BODY + 1) as connection:
+        assert b" 413 " in connection.recv(100)
+
+
+def test_excess_load_gets_503(home):
+    with served(home) as client:
+        with ExitStack() as waiting:
+            for _ in range(guards.ADMITTED):
+                assert b" 100 " in waiting.enter_context(started_request(client, 10)).recv(100)
+            assert client.post("/evaluate", content=BODY, headers=CSV).status_code == 503
+        assert 200 in (client.post("/evaluate", content=BODY, headers=CSV).status_code for _ in range(50))
+
+
+def test_openapi_describes_the_settings_and_the_record(client):
+    described = client.get("/openapi.json").json()
+    names = {parameter["name"] for parameter in described["paths"]["/evaluate"]["post"]["parameters"]}
+    assert {"segments", "baseline", "gates"} <= names
+    assert "templates" not in names
+    assert "hypotheses" in described["components"]["schemas"]["Record"]["properties"]
+
+
+def test_a_token_is_needed_off_loopback_and_then_on_every_request(home, monkeypatch):
+    from regdiag.service.server import serve
+
+    monkeypatch.delenv("REGDIAG_TOKEN", raising=False)
+    monkeypatch.setattr(socket, "create_server", pytest.fail)
+    with pytest.raises(regdiag.InputError, match="REGDIAG_TOKEN"):
+        serve("0.0.0.0", 0, {})
+    with served(home, REGDIAG_TOKEN="secret") as client:
+        statuses = [
+            client.get("/openapi.json", headers={"Authorization": offer}).status_code
+            for offer in ("x", "Bearer no", "Bearer secret")
+        ]
+    assert statuses == [401, 401, 200]
