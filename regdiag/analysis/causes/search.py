@@ -189,6 +189,9 @@ class Search:
         self.errors, self.sample = errors, sample
 
     def _add(self, finding: Finding) -> None:
+        if self.errors.residual is not self.errors.rows.residual:
+            # Otherwise they would seem to contradict the report's tables, which show the raw residuals.
+            finding = finding.with_evidence("These figures allow for the other causes listed.")
         if self.hide_prices:
             finding = finding.amended(share=None, rmse_after=None, gain="")
         self.findings.append(finding)

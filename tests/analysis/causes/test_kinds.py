@@ -202,3 +202,9 @@ def test_spread_is_judged_against_the_expected_spread():
     rows = sound()
     spread = np.exp(0.15 * (rows.predicted - 47.5))
     assert kinds(replace(with_errors(rows, rows.residual * spread), expected_spread=spread)) == []
+
+
+def test_figures_that_allow_for_another_cause_say_so():
+    one, two = find_causes(with_effect(broken("level"), 1.5 * EFFECTS["curve"][3](sound()))).hypotheses
+    assert "other causes" not in one.evidence
+    assert "other causes" in two.evidence

@@ -55,7 +55,7 @@ def _is_worse(sample: Sample, pile: Mask, value: float, sure: float) -> bool:
         and fraction(extra * count, squares.sum()) >= LEAST_SHARE
         and actual[pile].var() >= LEAST_VARIANCE * actual.var()
         # The other rows must be predicted with some skill, or the fault is wider than this value.
-        and np.median(squares[~pile]) < actual.var()
+        and trimmed(squares[~pile]).mean() < actual.var()
     )
 
 
