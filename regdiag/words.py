@@ -76,6 +76,11 @@ def listing(items: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def sentence(text: str) -> str:
+    """With a capital first letter. str.capitalize would lower the rest, units and names too."""
+    return text[:1].upper() + text[1:]
+
+
 def direction(residual: float) -> str:
     """A residual is actual minus predicted, so a positive one means that the model predicts too low."""
     return "too low" if residual > 0 else "too high"

@@ -17,7 +17,7 @@ def test_nothing_short_of_perfect_reads_as_perfect():
 
 def test_versions_sort_naturally():
     ordered = ["1.9", "1.10", "2.0rc1", "2.0", "2.0.1"]
-    assert sorted(ordered[::-1], key=words.natural_order) == ordered
+    assert sorted(set(ordered), key=words.natural_order) == ordered
 
 
 def test_names_stay_inside_their_folder_and_apart():

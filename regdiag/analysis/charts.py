@@ -31,16 +31,20 @@ def axis(label: str, *values: ArrayLike, kind: Literal["number", "time", "percen
     return Axis(label=label, low=round(low - span / 25, digits), high=round(high + span / 25, digits), kind=kind)
 
 
-def bulk(values: Floats) -> tuple[float, float]:
-    """The range of the values, less any few that lie so far out that they would squash the rest."""
+def bulk(values: Floats, most_wild: int | None = None) -> tuple[float, float]:
+    """The range of the values, less any few that lie so far out that they would squash the rest.
+
+    The few are up to `most_wild` at each end, and never over half a percent of a long column.
+    """
     lowest, highest = float(values.min()), float(values.max())
-    sample = np.sort(thinned(values))
-    skipped = max(len(sample) // 200, 1 if len(sample) < 100 else 2)
-    if len(sample) < 8 or (span := sample[-1 - skipped] - sample[skipped]) == 0:
+    sample = values if most_wild else thinned(values)
+    skipped = max(min(len(sample) // 200, most_wild or len(sample)), 1 if len(sample) < 100 else 2)
+    if len(sample) < 8:
         return lowest, highest
+    low, high = (float(np.partition(sample, rank)[rank]) for rank in (skipped, -1 - skipped))
     # Among few values, wide gaps are ordinary.
-    reach = span * (0.6 if len(sample) >= 30 else 1.5)
-    low, high = float(sample[skipped]), float(sample[-1 - skipped])
+    span = high - low
+    reach = span * (0.6 if len(sample) >= 30 else 1.5) or math.inf
     return (
         lowest if lowest > low - reach else low - 0.25 * span,
         highest if highest < high + reach else high + 0.25 * span,
@@ -68,13 +72,13 @@ def cloud(
     """The rows as points, or as density when they are many. Flagged rows and those off the axes stay visible."""
     if confidential:
         return [density(x, y, x_axis, y_axis, (24, 16), least=SMALLEST_GROUP)]
-    beyond = np.maximum(_overshoot(x, x_axis), _overshoot(y, y_axis))
-    outside = np.flatnonzero(beyond > 0)
-    shown = outside[np.argsort(-beyond[outside], kind="stable")[:MOST_AT_EDGE]]
+    outside = np.flatnonzero((x < x_axis.low) | (x > x_axis.high) | (y < y_axis.low) | (y > y_axis.high))
+    beyond = np.maximum(_overshoot(x[outside], x_axis), _overshoot(y[outside], y_axis))
+    shown = outside[np.argsort(-beyond, kind="stable")[:MOST_AT_EDGE]]
     if flagged is not None:
         shown = np.union1d(shown, flagged)
     if len(x) <= MOST_POINTS:
-        rows = mark("points", x=x[beyond <= 0], y=y[beyond <= 0])
+        rows = mark("points", x=np.delete(x, outside), y=np.delete(y, outside))
     else:
         rows = density(x, y, x_axis, y_axis, DENSITY_CELLS)
     return [rows, mark("flagged", x=x[shown], y=y[shown])] if len(shown) else [rows]

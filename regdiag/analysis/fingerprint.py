@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from regdiag.analysis.blocks import Blocks
 from regdiag.predictions import Category, Predictions
 
+CHUNK = 32_768
+
 
 def fingerprints(rows: Predictions, blocks: Blocks) -> tuple[str, str]:
     """One of everything used, and one of the test set alone: its keys, weights and actuals."""
@@ -45,7 +47,8 @@ def _digest(columns: list[Any]) -> str:
             digest.update(pc.binary_join(whole, pa.scalar("\0", column.type))[0].as_buffer())
         elif isinstance(column, np.ndarray):
             # One spelling each for zero and for missing, which have several in floating point.
-            digest.update(np.fmin(column + 0.0, np.inf).astype("<f8", copy=False).data)
+            for start in range(0, len(column), CHUNK):
+                digest.update(np.fmin(column[start : start + CHUNK] + 0.0, np.inf).astype("<f8", copy=False).data)
         else:
             digest.update(json.dumps(column).encode())
     return digest.hexdigest()[:16]

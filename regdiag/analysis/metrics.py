@@ -120,9 +120,14 @@ def _block_sums(terms: Terms, ways: dict[str, Ints]) -> tuple[Sums, dict[str, sl
     """Sums over the whole table first, and then without each block of each way; and where each way's lie."""
     shape = [int(block.max()) + 1 for block in ways.values()] or [1]
     cell = np.ravel_multi_index(list(ways.values()), shape) if ways else np.zeros(len(terms.rows), np.intp)
+    # Blocks in time are runs of rows, which add up several times faster than scattered ones.
+    starts = np.searchsorted(cell, np.arange(shape[0])) if list(ways) == ["time"] else None
 
     def add_up(values: np.ndarray | None) -> Floats:
-        cells = np.bincount(cell, values, minlength=math.prod(shape)).reshape(shape).astype(float)
+        if starts is None or values is None:
+            cells = np.bincount(cell, values, minlength=math.prod(shape)).reshape(shape).astype(float)
+        else:
+            cells = np.add.reduceat(values, starts, dtype=float)
         by_way = [np.moveaxis(cells, way, 0).reshape(shape[way], -1).sum(axis=1) for way in range(len(ways))]
         return np.concatenate([[cells.sum()], *map(without_each, by_way)])
 

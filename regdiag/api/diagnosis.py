@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from regdiag.api.baselines import find_baseline
 from regdiag.api.report import Report
+from regdiag.api.runtime import at_full_speed
 from regdiag.errors import InputError
 from regdiag.inputs.estimators import from_estimator
 from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
@@ -71,6 +73,7 @@ def diagnose_table(
     dataset = fitted.attached_to(dataset) if fitted else dataset
     baseline = find_baseline(table, dataset, objects.get("baseline"), may_be_file=baseline_may_be_file)
     del table  # Its text may be larger than the numbers made from it.
+    pa.default_memory_pool().release_unused()
     if settings.baseline:
         dataset = replace(
             dataset, settings=dataset.settings.but(baseline=baseline.name or Path(settings.baseline).name)
@@ -78,6 +81,7 @@ def diagnose_table(
     return Report(review(dataset, baseline, plots_ready), templates=settings.templates, out=settings.out)
 
 
+@at_full_speed()
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
     arrays, objects = _take_arrays(given), _take_objects(given)
     settings = make_settings(given)

@@ -8,6 +8,7 @@ from typing import Any
 from regdiag.errors import did_you_mean
 from regdiag.settings import FORMATS, REPEATED, Settings, flag
 from regdiag.version import VERSION
+from regdiag.words import sentence
 
 GROUPS = {
     "actual": "columns",
@@ -54,7 +55,7 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
         return commands.add_parser(
             name,
             help=about,
-            description=f"{about[0].upper()}{about[1:]}.",
+            description=f"{sentence(about)}.",
             usage=f"regdiag {name} {usage}",
             prog=f"regdiag {name}",
             argument_default=SUPPRESS,

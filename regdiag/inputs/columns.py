@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pyarrow.compute as pc
 
 from regdiag.errors import InputError
 from regdiag.inputs import labels
@@ -31,8 +30,10 @@ def measure(table: Table, name: str) -> Floats:
 
 
 def in_range(values: Floats) -> bool:
-    largest = float(np.max(np.abs(values), where=np.isfinite(values), initial=0))
-    return largest == 0 or SMALLEST <= largest <= LARGEST
+    largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+    if largest == np.inf:
+        return in_range(values[np.isfinite(values)])
+    return bool(largest == 0 or SMALLEST <= largest <= LARGEST)
 
 
 def numbers_if_any(table: Table, name: str) -> Floats | None:
@@ -57,12 +58,12 @@ def as_labels(table: Table, name: str, rows: Ints | slice = slice(None)) -> Cate
     # Long codes lose digits as floating point, and 1.10 is not 1.1 when both are there.
     if values is not None and not (np.abs(values) >= 2**53).any():
         category = labels.from_numbers(values)
-        if is_whole(values) or len(category.labels) >= len(labels.from_text(table.text(name)).labels):
+        if is_whole(values) or len(category.labels) >= len(labels.from_text(*table.coded(name)).labels):
             return labels.used(Category(category.codes[rows], category.labels))
     if table.kind(name) == "dates" and not is_text(table.raw(name)):
         category = labels.from_times(table.times(name))
     else:
-        category = labels.from_text(table.text(name))
+        category = labels.from_text(*table.coded(name))
     return labels.used(Category(category.codes[rows], category.labels))
 
 
@@ -77,7 +78,7 @@ def as_segment(table: Table, name: str, rows: Ints | slice) -> tuple[Category, b
 
 
 def is_whole(values: Floats) -> bool:
-    return not any((part % 1 > 0).any() for part in (values[:100], values))
+    return not any((part > np.floor(part)).any() for part in (values[:100], values))
 
 
 def more_distinct_than(values: Floats, most: int) -> bool:
@@ -85,6 +86,5 @@ def more_distinct_than(values: Floats, most: int) -> bool:
 
 
 def is_mostly_distinct(table: Table, name: str, rows: Ints | slice) -> bool:
-    text = table.text(name)
-    text = text if isinstance(rows, slice) else text.take(rows)
-    return bool(pc.count_distinct(text).as_py() > len(text) / 2)
+    codes = table.coded(name)[0][rows]
+    return bool(np.count_nonzero(np.bincount(codes)) > len(codes) / 2)

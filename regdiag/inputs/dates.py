@@ -64,7 +64,7 @@ def parse_times(text: Column, date_format: str | None) -> Times:
         with suppress(pa.ArrowInvalid):  # The quick way, for plain ISO times.
             pc.cast(text[:SAMPLE], pa.timestamp("us"))
             return typed_times(pc.cast(text, pa.timestamp("us")))
-    text = without_missing_words(text)
+    text = without_missing_words(text).combine_chunks()
     times = (
         _by_format(text, date_format) if date_format and HAS_CLOCK.search(date_format) else _by_parts(text, date_format)
     )

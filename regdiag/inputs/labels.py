@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.inputs.dates import Times
@@ -17,12 +16,11 @@ BINS = 5
 MERGED = "(small levels)"
 
 
-def from_text(text: Column) -> Category:
-    encoded = pc.fill_null(text, "").dictionary_encode().combine_chunks()
-    labels = [label or MISSING for label in encoded.dictionary.to_pylist()]
+def from_text(codes: Ints, distinct: Column) -> Category:
+    labels = [label or MISSING for label in distinct.to_pylist()]
     if {label.lower() for label in labels} <= {"true", "false", MISSING}:
         labels = [label.capitalize() for label in labels]
-    return relabelled(np.asarray(encoded.indices), labels)
+    return used(relabelled(codes, labels))
 
 
 def from_numbers(values: Floats) -> Category:

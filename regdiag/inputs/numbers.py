@@ -50,11 +50,11 @@ def decimal_mark_in(columns: Iterable[Column]) -> str | None:
 
 def parse_numbers(text: Column, *, given: str | None, usual: str | None, trust_dots: bool) -> Floats:
     """`given` is the user's decimal mark, and `usual` the one elsewhere in the file, which settles 1.234."""
-    dots_are_decimal = (given or usual or ("." if trust_dots else None)) == "."
-    if dots_are_decimal and (plain := _plain(text)) is not None:
+    expected = given or usual or ("." if trust_dots else None)
+    if (plain := _plain(text, expected)) is not None:
         return plain
     text = without_missing_words(text)
-    if dots_are_decimal and (plain := _plain(text)) is not None:
+    if (plain := _plain(text, expected)) is not None:
         return plain
     _check_one_unit(text)
     cells = _bare(text)
@@ -73,8 +73,11 @@ def parse_numbers(text: Column, *, given: str | None, usual: str | None, trust_d
     return floats(pc.replace_substring(digits, ",", "."))
 
 
-def _plain(text: Column) -> Floats | None:
+def _plain(text: Column, mark: str | None) -> Floats | None:
     """The quick way, for the numbers that programs write."""
+    if mark is None or (mark == "," and pc.any(pc.match_substring(text, ".")).as_py()):
+        return None
+    text = pc.replace_substring(text, ",", ".") if mark == "," else text
     with suppress(pa.ArrowInvalid):
         floats(text[:SAMPLE])  # Arrow is slow to fail on a long column.
         return floats(text)

@@ -18,7 +18,7 @@ from regdiag import words
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.dates import Times, looks_like_dates, parse_times, typed_times
 from regdiag.inputs.numbers import decimal_mark_in, looks_numeric, parse_numbers
-from regdiag.inputs.text import SAMPLE, CellError, Column, floats, is_text, matches, sample
+from regdiag.inputs.text import SAMPLE, CellError, Column, floats, is_text, is_text_type, matches, sample
 from regdiag.predictions import Floats, Ints
 from regdiag.settings import Settings
 
@@ -44,6 +44,7 @@ class Table:
     # The start of a column, for sources that can give it without reading the rest.
     peek: Callable[[int], Column] | None = None
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False)
+    _coded: dict[str, tuple[Ints, Column]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         names = tuple(name.strip() or f"column {position + 1}" for position, name in enumerate(self.names))
@@ -116,12 +117,24 @@ class Table:
         column = self.raw(name)
         if self.kind(name) == "dates" and not is_text(column):
             return typed_times(column)
-        return parse_times(self.text(name).combine_chunks(), self.settings.date_format)
+        return parse_times(column if is_text(column) else self.text(name), self.settings.date_format)
 
     def text(self, name: str) -> Column:
         if self.kind(name) == "other":
             raise InputError(f'Column "{name}" holds {self.raw(name).type} values, which cannot be used. Name another.')
         return pc.utf8_trim_whitespace(pc.cast(self.raw(name), pa.large_string()))
+
+    def coded(self, name: str) -> tuple[Ints, Column]:
+        """The column as positions among its distinct texts, which spares spelling out every cell."""
+        if name not in self._coded:
+            column = self.load(self.names.index(name))
+            if not (pa.types.is_dictionary(column.type) and is_text_type(column.type.value_type)):
+                column = (raw if is_text(raw := _plain_type(column)) else self.text(name)).dictionary_encode()
+            column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+            codes = pc.fill_null(pc.cast(column.indices, pa.int32()), len(column.dictionary))
+            distinct = pc.utf8_trim_whitespace(pc.fill_null(column.dictionary, ""))
+            self._coded[name] = np.asarray(codes), pa.concat_arrays([distinct, pa.array([""], distinct.type)])
+        return self._coded[name]
 
     def place(self, name: str, position: int) -> str:
         """A cell's text and where to find it."""

@@ -30,7 +30,11 @@ class AmbiguousError(CellError):
 
 
 def is_text(column: Column) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+    return is_text_type(column.type)
+
+
+def is_text_type(kind: Any) -> bool:
+    return kind in (pa.string(), pa.large_string())
 
 
 def without_missing_words(text: Column) -> Column:

@@ -2,15 +2,14 @@
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
-from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.diagnostic import acorr_breusch_godfrey
 from statsmodels.stats.stattools import durbin_watson
 from statsmodels.tsa.stattools import acovf, q_stat
 
 from regdiag import words
-from regdiag.analysis.checks.subject import Subject, powers, standardised
+from regdiag.analysis.checks.regression import regression, standardised
+from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
-from regdiag.analysis.lags import Sequence
+from regdiag.analysis.lags import FEWEST_STEPS, Sequence
 from regdiag.record import Check, Statistic
 
 # The largest autocorrelation. At 0.2 the last error explains 4% of the next, at 0.4 a sixth.
@@ -23,7 +22,7 @@ def autocorrelation(subject: Subject) -> Check:
     if subject.why_untestable or isinstance(sequence, str):
         return not_run(subject.why_untestable or str(sequence))
     lags = LJUNG_BOX_LAGS if sequence.typical_length >= 20 else sequence.typical_length // 4
-    tests = _one_series(subject, sequence, lags) if sequence.series is None else _several_series(sequence, lags)
+    tests = _one_series(sequence, lags) if sequence.series is None else _several_series(sequence, lags)
     if rows.time is None:
         return not_run("there is no time column, and a file's order may mean anything", tests)
     correlations, errors = sequence.profile
@@ -49,41 +48,43 @@ def autocorrelation(subject: Subject) -> Check:
     return Check(verdict=result, summary=summary, size=size, tests=tests)
 
 
-def _one_series(subject: Subject, sequence: Sequence, lags: int) -> dict[str, Statistic]:
+def _one_series(sequence: Sequence, lags: int) -> dict[str, Statistic]:
     values = sequence.values
     covariances = acovf(values, nlag=lags, fft=False)
     ljung_box, p_values = q_stat(covariances[1:] / covariances[0], len(values))
-    if len(values) == len(subject.rows):
-        line = subject.line
-    else:
-        score = standardised(sequence.predicted)
-        line = OLS(values, powers(score, int(score.any()))).fit()
-    is_exact = line.ssr < 1e-18 * len(values)
-    breusch_godfrey = (np.nan, np.nan) if is_exact else acorr_breusch_godfrey(line, nlags=1, result_object=True)
     return {
         "durbin_watson": statistic(durbin_watson(values)),
         "ljung_box": statistic(ljung_box[-1], p_values[-1], lags),
-        "breusch_godfrey": statistic(breusch_godfrey[0], breusch_godfrey[1], 1),
+        "breusch_godfrey": _breusch_godfrey(sequence),
     }
 
 
 def _several_series(sequence: Sequence, lags: int) -> dict[str, Statistic]:
-    """The same three tests, pooled over pairs of rows within a series. statsmodels knows only one series."""
+    """The same tests, pooled over pairs of rows within a series. statsmodels' own know only one series."""
     values, pairs = sequence.values, sequence.pairs(1)
-    assert pairs is not None
     correlations, errors = sequence.correlations(lags)
     tested = errors < 1
     portmanteau = float(((correlations / errors)[tested] ** 2).sum())
     ljung_box = statistic(portmanteau, float(chdtrc(tested.sum(), portmanteau)), int(tested.sum()))
     later, earlier = values[1:][pairs], values[:-1][pairs]
-    if len(later) < 8 or not later.any() or not earlier.any():
+    if len(later) < FEWEST_STEPS:
         unpaired = Statistic(why="neighbouring forecasts share their unknown steps")
         return {"durbin_watson": unpaired, "ljung_box": ljung_box, "breusch_godfrey": unpaired}
-    score = standardised(sequence.predicted[1:][pairs])
-    left, lagged = (column - column.mean() - score * (score @ column) / len(score) for column in (later, earlier))
-    multiplier = float(len(left) * (left @ lagged) ** 2 / ((left @ left) * (lagged @ lagged)))
     return {
         "durbin_watson": statistic(2 * np.sum((later - earlier) ** 2) / (later @ later + earlier @ earlier)),
         "ljung_box": ljung_box,
-        "breusch_godfrey": statistic(multiplier, float(chdtrc(1, multiplier)), 1),
+        "breusch_godfrey": _breusch_godfrey(sequence),
     }
+
+
+def _breusch_godfrey(sequence: Sequence) -> Statistic:
+    """Of the first order. As in R, a row with none before it gets a lag of zero."""
+    score = standardised(sequence.predicted)
+    degree, pairs = int(score.any()), sequence.pairs(1)
+    line = regression(sequence.values, score, degree)
+    if line.ssr < 1e-18 * len(score):
+        return statistic(np.nan)
+    left = sequence.values - np.polynomial.polynomial.polyval(score, line.params)
+    lagged = np.append(0, left[:-1] if pairs is None else left[:-1] * pairs)
+    multiplier = max(len(left) * (1 - regression(left, score, degree, lagged).ssr / line.ssr), 0) if lagged.any() else 0
+    return statistic(multiplier, float(chdtrc(1, multiplier)), 1)

@@ -6,7 +6,8 @@ from statsmodels.stats.diagnostic import het_breuschpagan, het_goldfeldquandt
 
 from regdiag import words
 from regdiag.analysis.charts import quantile_bins
-from regdiag.analysis.checks.subject import Subject, powers, standardised
+from regdiag.analysis.checks.regression import powers, standardised
+from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
 from regdiag.predictions import Floats, Predictions
 from regdiag.record import Check, Statistic
@@ -26,7 +27,7 @@ def heteroscedasticity(subject: Subject) -> Check:
         return not_run("every prediction is the same", on_features)
     if subject.line_is_exact:
         return not_run("the actuals lie exactly on a line through the predictions", on_features)
-    residual = subject.line.resid
+    residual = subject.off_line
     tests = {
         "breusch_pagan": _breusch_pagan(residual, subject.score, degree=1),
         "white": _breusch_pagan(residual, subject.score, degree=min(subject.distinct_predictions - 1, 2)),
@@ -67,7 +68,7 @@ def _all_alike(squares: Floats) -> bool:
 def _goldfeld_quandt(subject: Subject) -> Statistic:
     """The halves meet between two values, so that ties cannot make the result depend on row order."""
     order = subject.rows.by_prediction
-    score, residual = subject.score[order], subject.line.resid[order]
+    score, residual = subject.score[order], subject.off_line[order]
     split = int(np.searchsorted(score, score[len(score) // 2 - 1], side="right"))
     if min(split, len(score) - split) < 4 or score[0] == score[split - 1] or score[split] == score[-1]:
         return Statistic(why="too few rows have different predictions")
@@ -118,7 +119,7 @@ def _on_features(rows: Predictions) -> Statistic:
 
 def _fifths(subject: Subject) -> tuple[float, float, str, str] | None:
     """The widest fifth's spread over the narrowest's, the p-value of that gap, and where the two lie."""
-    predicted, residual = subject.rows.predicted[subject.tame], subject.line.resid[subject.tame]
+    predicted, residual = subject.rows.predicted[subject.tame], subject.off_line[subject.tame]
     fifth = quantile_bins(predicted, 5 if len(predicted) >= 30 else 2)
     rows = np.maximum(np.bincount(fifth), 1)
     squares = (residual - (np.bincount(fifth, residual) / rows)[fifth]) ** 2

@@ -1,14 +1,16 @@
 """Does the error bend with the prediction?"""
 
-from statsmodels.stats.diagnostic import linear_reset
+import numpy as np
 
 from regdiag import words
+from regdiag.analysis.checks.regression import regression
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
 from regdiag.record import Check
 
 # Shares of the squared error that a curve removes beyond a straight line.
 WARN, FAIL = 0.02, 0.10
+BEND = slice(2, None)
 
 
 def linearity(subject: Subject) -> Check:
@@ -19,9 +21,8 @@ def linearity(subject: Subject) -> Check:
         return not_run("the prediction takes only two values" if degree else "every prediction is the same")
     if subject.line_is_exact:
         return not_run("the actuals lie exactly on a line through the predictions")
-    reset = linear_reset(subject.line, power=degree, test_type="exog", use_f=True)
-    shares, p_value = subject.polynomial(degree, tested=slice(2, None))
-    size = float(shares[2:].sum())
+    reset = regression(subject.residual, subject.score, degree).f_test(np.eye(degree + 1)[BEND])
+    size, p_value = float(subject.curve.shares(BEND).sum()), subject.curve.p_value(BEND)
     result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
     if result != "pass":
         summary = (
@@ -32,5 +33,5 @@ def linearity(subject: Subject) -> Check:
         summary = f"A curve through the predictions removes under {words.percent(WARN)} of the squared error."
     else:
         summary = "No bend stands out from noise."
-    tests = {"reset": statistic(float(reset.statistic), float(reset.pvalue), degree - 1)}
+    tests = {"reset": statistic(float(reset.fvalue), float(reset.pvalue), degree - 1)}
     return Check(verdict=result, summary=summary, size=round(size, 12), tests=tests)

@@ -6,7 +6,8 @@ from scipy.stats import shapiro
 from statsmodels.stats.stattools import jarque_bera
 
 from regdiag import words
-from regdiag.analysis.checks.subject import Subject, standardised
+from regdiag.analysis.checks.regression import standardised
+from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
 from regdiag.predictions import varies
 from regdiag.record import Check, Statistic

@@ -3,7 +3,8 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.analysis.checks.subject import Subject, standardised
+from regdiag.analysis.checks.regression import standardised
+from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run
 from regdiag.analysis.windows import loss, separate_windows
 from regdiag.predictions import varies

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 from scipy.special import fdtrc
-from statsmodels.regression.linear_model import OLS
 
 from regdiag import words
 from regdiag.analysis.blocks import Blocks
 from regdiag.analysis.charts import bulk
+from regdiag.analysis.checks.regression import regression, standardised
 from regdiag.analysis.lags import Sequence
 from regdiag.predictions import Floats, Mask, Predictions, varies
 from regdiag.settings import Settings
 
 FEWEST_ROWS = 8
+# More far-out rows than this at one end are a tail, which the checks should see.
+MOST_WILD = 5
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,23 @@ class Subject:
 
     @cached_property
     def score(self) -> Floats:
-        """The standardised prediction. statsmodels loses its digits on values that are large or far from zero."""
         return standardised(self.rows.predicted)
 
     @cached_property
     def line(self) -> Any:
         """The residual regressed on the prediction, which leaves what regressing the actual on it would."""
-        residual = self.rows.scaled_residual
-        terms = powers(self.score, min(self.distinct_predictions - 1, 1))
-        return OLS(residual / np.sqrt(np.mean(residual**2)), terms, hasconst=True).fit()
+        return regression(self.residual, self.score, min(self.distinct_predictions - 1, 1))
+
+    @cached_property
+    def off_line(self) -> Floats:
+        """What the line leaves, so that a bias is not mistaken for anything else."""
+        return np.asarray(self.residual - np.polynomial.polynomial.polyval(self.score, self.line.params))
+
+    @property
+    def residual(self) -> Floats:
+        """In units of its own typical size."""
+        scaled = self.rows.scaled_residual
+        return np.asarray(scaled / np.sqrt(scaled @ scaled / len(scaled)))
 
     @cached_property
     def line_is_exact(self) -> bool:
@@ -60,7 +70,7 @@ class Subject:
         """All rows but the few wild ones, which must not decide a verdict. Rare large counts are not wild."""
         kept = np.ones(len(self.rows), bool)
         for values in () if self.rows.is_sparse_counts else (self.rows.predicted, self.rows.scaled_residual):
-            low, high = bulk(values)
+            low, high = bulk(values, MOST_WILD)
             kept &= (low <= values) & (values <= high)
         return kept
 
@@ -69,48 +79,50 @@ class Subject:
         wild = int((~self.tame).sum())
         return f" This leaves out {words.count(wild, 'wild row')}." if wild else ""
 
-    def polynomial(self, degree: int, tested: slice) -> tuple[Floats, float]:
-        """Fit the tame rows' residuals by powers of the prediction.
-
-        Gives the share of the squared error that each power adds, and the p-value of
-        the `tested` powers, from their scores in each block of rows so that lingering errors raise no alarm.
-        """
-        tame = self.tame
+    @cached_property
+    def curve(self) -> "Curve":
+        """The tame rows' residuals fitted by powers of the prediction, each made orthogonal to those before it."""
+        tame = slice(None) if self.tame.all() else self.tame
         weight = self.rows.weight
-        root = 1.0 if weight is None else np.sqrt(weight[tame] / weight.mean())
-        residual, score = self.rows.residual[tame] * root, standardised(self.rows.predicted[tame])
-        total, basis = float(residual @ residual) or 1.0, list[Floats]()
-        for power in range(degree + 1):
-            term = basis[-1] * score if power else np.ones(len(score)) * root
+        residual, score = self.rows.residual[tame], standardised(self.rows.predicted[tame])
+        root = np.ones(len(score)) if weight is None else np.sqrt(weight[tame] / weight.mean())
+        left = residual * root
+        total, basis, fitted = float(left @ left) or 1.0, list[Floats](), []
+        for power in range(self.distinct_predictions):
+            term = basis[-1] * score if power else root
             for earlier in basis:
-                term = term - (term @ earlier) * earlier
+                term -= (term @ earlier) * earlier
             size = float(np.linalg.norm(term))
-            basis.append(term / size if size > 1e-8 else term * 0)
-        fitted = np.array([residual @ term for term in basis])
-        left = residual - sum(amount * term for amount, term in zip(fitted, basis, strict=True))
-        p_values = [
-            _clustered_p_value(
-                fitted[tested], np.array([np.bincount(block[tame], left * term) for term in basis[tested]]), total
-            )
-            for block in self.blocks.own.values() or [np.arange(len(tame))]
-        ]
-        return fitted**2 / total, max(p_values)
+            term *= 1 / size if size > 1e-8 else 0
+            basis.append(term)
+            fitted.append(float(left @ term))
+            left -= fitted[-1] * term
+        ways = [block[tame] for block in self.blocks.own.values() or [np.arange(len(self.rows))]]
+        scores = [np.array([np.bincount(block, left * term) for term in basis]) for block in ways]
+        return Curve(np.array(fitted) / np.sqrt(total), [by_block / np.sqrt(total) for by_block in scores])
 
 
-def _clustered_p_value(fitted: Floats, scores: Floats, total: float) -> float:
+@dataclass(frozen=True)
+class Curve:
+    """Each power's part of the residual, and what each block of rows adds to the noise in that part."""
+
+    parts: Floats
+    scores: list[Floats]
+
+    def shares(self, powers: slice) -> Floats:
+        """Of the squared error."""
+        return self.parts[powers] ** 2
+
+    def p_value(self, powers: slice) -> float:
+        """From the blocks, so that errors which linger or cluster raise no false alarm."""
+        return max(_clustered_p_value(self.parts[powers], scores[powers]) for scores in self.scores)
+
+
+def _clustered_p_value(fitted: Floats, scores: Floats) -> float:
     terms, blocks = scores.shape
     if blocks <= terms + 1:
         return 1.0
     # Few blocks understate the noise, by about the share of them that the fit uses up.
-    covariance = scores @ scores.T * blocks / max(blocks - 4, 1) + 1e-14 * total * np.eye(terms)
+    covariance = scores @ scores.T * blocks / max(blocks - 4, 1) + 1e-14 * np.eye(terms)
     wald = fitted @ np.linalg.solve(covariance, fitted)
     return float(fdtrc(terms, blocks - terms, wald * (blocks - terms) / (terms * (blocks - 1))))
-
-
-def standardised(values: Floats) -> Floats:
-    return np.asarray((values - values.mean()) / values.std()) if varies(values) else np.zeros(len(values))
-
-
-def powers(score: Floats, degree: int) -> Floats:
-    """Columns 1, score, score² and so on, each contiguous, which is several times quicker in statsmodels."""
-    return np.array([score**power for power in range(degree + 1)]).T

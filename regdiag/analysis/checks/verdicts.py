@@ -2,6 +2,7 @@
 
 import math
 
+from regdiag import words
 from regdiag.record import Check, Statistic, Verdict
 
 # Several checks run on every report, so 5% would flag most sound models somewhere.
@@ -16,7 +17,7 @@ def verdict(p_value: float, *, size: float, warn: float, fail: float = math.inf)
 
 
 def not_run(why: str, tests: dict[str, Statistic] | None = None) -> Check:
-    return Check(verdict="not_run", summary=f"{why[0].upper()}{why[1:]}.", tests=tests or {})
+    return Check(verdict="not_run", summary=f"{words.sentence(why)}.", tests=tests or {})
 
 
 def statistic(value: float, p_value: float | None = None, df: int | None = None) -> Statistic:

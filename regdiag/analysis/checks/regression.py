@@ -1,0 +1,42 @@
+"""Least squares on any number of rows, in little memory."""
+
+from typing import Any
+
+import numpy as np
+from statsmodels.regression.linear_model import OLS
+
+from regdiag.predictions import Floats, varies
+
+CHUNK = 20_000
+
+
+def standardised(values: Floats) -> Floats:
+    """statsmodels loses its digits on values that are large or far from zero."""
+    return np.asarray((values - values.mean()) / values.std()) if varies(values) else np.zeros(len(values))
+
+
+def powers(score: Floats, degree: int) -> Floats:
+    """Columns 1, score, score² and so on, each contiguous, which is several times quicker to fit."""
+    columns = np.ones((degree + 1, len(score)))
+    for power in range(degree):
+        np.multiply(columns[power], score, out=columns[power + 1])
+    return columns.T
+
+
+def regression(target: Floats, score: Floats, degree: int, *others: Floats) -> Any:
+    """statsmodels' fit of the target on powers of the score and other columns, for its coefficients and tests.
+
+    A fit depends on the rows only through the triangle of their QR factors, so that is what statsmodels gets.
+    Given the rows themselves, it holds five copies of them.
+    """
+    chunks = (slice(start, start + CHUNK) for start in range(0, len(target), CHUNK))
+    triangles = [
+        np.linalg.qr(
+            np.vstack([powers(score[rows], degree).T, *(column[rows] for column in (*others, target))]).T, mode="r"
+        )
+        for rows in chunks
+    ]
+    triangle = np.linalg.qr(np.vstack(triangles), mode="r")
+    model = OLS(triangle[:, -1], triangle[:, :-1], hasconst=True)
+    model.df_resid = len(target) - (degree + 1 + len(others))
+    return model.fit()
