@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -15,7 +14,6 @@ from regdiag.catalog import WITHIN, tolerance_name
 from regdiag.errors import InputError, did_you_mean
 from regdiag.rules import CheckRule, MetricRule, metric_key, parse_rule
 
-CONFIG_FILE = Path("regdiag.toml")
 FORMATS = ("pdf", "html", "md", "json")
 # A list is plural in TOML and Python, and a repeated singular flag.
 SINGULAR = {"segments": "segment", "features": "feature", "tolerances": "tolerance", "gates": "gate", "notes": "note"}
@@ -214,40 +212,6 @@ def make_settings(values: Mapping[str, Any], source: str = "") -> Settings:
         return Settings.model_validate({name: value for name, value in values.items() if value is not None})
     except ValidationError as error:
         raise InputError(source + _explained(error.errors()[0])) from None
-
-
-def layered(config: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
-    """The file's settings under those given. A given gate replaces only the file's gates on the same figure."""
-    values = {**config, **{name: value for name, value in given.items() if value is not None}}
-    settings = make_settings(values)
-    filed = make_settings({name: config.get(name) for name in ("gates", "notes")})
-    replaced = {_subject(gate) for gate in settings.gates}
-    kept = [gate for gate in filed.gates if _subject(gate) not in replaced]
-    return settings.but(gates=(*kept, *settings.gates), notes=filed.notes | settings.notes)
-
-
-def read_config(path: Path | None) -> dict[str, Any]:
-    """The keys of this file, or of regdiag.toml in the current folder if there is one."""
-    if path is None and not CONFIG_FILE.exists():
-        return {}
-    path = path or CONFIG_FILE
-    try:
-        # Decimals stay text until their setting is known, so that version 1.10 does not become 1.1.
-        config = tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=str)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
-    make_settings(config | dict.fromkeys(("lower", "upper", "coverage")), source=f"{path}: ")
-    for name in ("train", "templates", "out", "baseline"):
-        if name in config and (name != "baseline" or (path.parent / str(config[name])).is_file()):
-            config[name] = str(path.parent / config[name])
-    return config
-
-
-def _subject(gate: GateSetting) -> tuple[object, ...]:
-    rule = gate.parsed
-    if isinstance(rule, CheckRule):
-        return (rule.check,)
-    return rule.metric, rule.comparison[0], rule.factor is None, gate.each
 
 
 def _explained(problem: Mapping[str, Any]) -> str:

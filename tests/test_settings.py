@@ -1,8 +1,9 @@
 import pytest
 
 from regdiag import InputError
+from regdiag.config import layered, read_config
 from regdiag.rules import CheckRule, MetricRule, parse_rule
-from regdiag.settings import layered, make_settings, read_config
+from regdiag.settings import make_settings
 
 
 @pytest.mark.parametrize(

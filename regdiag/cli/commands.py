@@ -8,8 +8,9 @@ from typing import Any
 
 from regdiag.cli.press import press
 from regdiag.cli.progress import progress
+from regdiag.config import CONFIG_FILE, layered, read_config
 from regdiag.errors import InputError
-from regdiag.settings import CONFIG_FILE, FORMATS, checked_formats, layered, make_settings, read_config
+from regdiag.settings import FORMATS, checked_formats, make_settings
 from regdiag.words import visible
 
 GATE_FAILED = 1

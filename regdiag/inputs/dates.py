@@ -28,6 +28,7 @@ ORDERS = (
     *("%Y %m %d", *DAY_FIRST, *MONTH_FIRST, "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
     *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%d%b%Y", "%G w%V %u"),
 )
+SPREADSHEET_1970 = 25_569
 HAS_CLOCK = re.compile("%[HIXTcs]")
 
 
@@ -46,6 +47,13 @@ def typed_times(column: Column) -> Times:
         return Times(_seconds(column))
     instants = _seconds(column)
     return Times(instants, np.round(_seconds(pc.local_timestamp(column)) - instants))
+
+
+def spreadsheet_dates(name: str, values: Floats) -> Times | None:
+    """Days since 1900, as a spreadsheet saves a date that lost its format, if the name and the years (1954 on) fit."""
+    if not re.search("date|timestamp", name.lower()) or ((values < 20_000) | (values > 70_000)).any():
+        return None
+    return Times(np.round((values - SPREADSHEET_1970) * DAY))
 
 
 def looks_like_dates(text: Column, date_format: str | None) -> bool:

@@ -1,5 +1,6 @@
 """Rows as JSON: one object a line, or a list of them."""
 
+import io
 import json
 from contextlib import suppress
 from typing import Any
@@ -14,13 +15,17 @@ from regdiag.settings import Settings
 
 
 def read_json(name: str, text: str, settings: Settings, limits: Limits) -> Table:
+    if not text.strip():
+        raise InputError(f"{name} is empty. It needs rows with an actual and a prediction.")
     if text.lstrip().startswith("["):
         rows = json.loads(text)
     else:
         limits.check_shape(name, text.count("\n"), 1)
         if (table := _regular_lines(name, text, limits)) is not None:
             return from_arrow(name, table, settings)
-        rows = [_row(name, number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        rows = [
+            _row(name, number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()
+        ]
     if not all(isinstance(row, dict) for row in rows):
         raise InputError(f'{name} must hold rows such as {{"y_true": 1.5, "y_pred": 1.4}}, one a line or in a list.')
     names = tuple({key: None for row in rows for key in row})

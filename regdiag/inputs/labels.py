@@ -1,5 +1,6 @@
 """Columns as categories: levels in natural order, numbers in bins, and crosses."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
@@ -17,7 +18,8 @@ MERGED = "(small levels)"
 
 
 def from_text(codes: Ints, distinct: Column) -> Category:
-    labels = [label or MISSING for label in distinct.to_pylist()]
+    # An accent may be stored in its letter or after it, and reads the same.
+    labels = [unicodedata.normalize("NFC", label) or MISSING for label in distinct.to_pylist()]
     if {label.lower() for label in labels} <= {"true", "false", MISSING}:
         labels = [label.capitalize() for label in labels]
     return used(relabelled(codes, labels))
@@ -73,6 +75,16 @@ def without_small_levels(category: Category) -> Category:
         small[np.argmin(np.where(small, np.inf, category.counts))] = True
     labels = [MERGED if merge else label for label, merge in zip(category.labels, small, strict=True)]
     return relabelled(category.codes, labels) if small.any() else category
+
+
+def lookalikes(category: Category) -> tuple[str, str] | None:
+    """Two levels that differ only in case, width or a final full stop, and so may be one."""
+    seen: dict[str, str] = {}
+    for label in category.labels:
+        earlier = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        if earlier != label:
+            return earlier, label
+    return None
 
 
 def _with_missing(codes: Ints, labels: list[str]) -> Category:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, is_mostly_distinct, is_whole, numbers_if_any
-from regdiag.inputs.dates import Times
+from regdiag.inputs.dates import Times, spreadsheet_dates
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
 from regdiag.inputs.text import CellError
@@ -52,6 +52,8 @@ def _timeline(table: Table, name: str) -> Timeline:
     elif is_whole(steps) and ((steps > 18_000_000) & (steps < 22_000_000)).all():
         with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
             times = table.times(name)
+    else:
+        times = spreadsheet_dates(name, steps)
     if times is None:
         assert steps is not None
         return Timeline(name, steps, is_calendar=False)

@@ -61,6 +61,11 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
         table, slice(None) if in_file_order else positions, settings, role_columns(table, settings), named
     )
     rows = replace(rows, segments=columns.segments, numbers=columns.numbers, categories=columns.categories)
+    remarks += [
+        f'In {name}, "{words.shorten(pair[0], 30)}" and "{words.shorten(pair[1], 30)}" count as two levels.'
+        for name, category in columns.segments.items()
+        if (pair := labels.lookalikes(category))
+    ][:2]
     if train is None and len(parts) > 1:
         train = next((table.take(np.flatnonzero(part)) for label, part in parts.items() if stage(label) == 0), None)
     return Dataset(

@@ -3,10 +3,12 @@
 from difflib import get_close_matches
 
 import numpy as np
+import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import is_whole, numbers_if_any
+from regdiag.inputs.dates import spreadsheet_dates
 from regdiag.inputs.features import segment_parts
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
@@ -83,6 +85,8 @@ def time_candidates(table: Table, settings: Settings) -> list[str]:
     """The only column of dates, else those with a usual name. One candidate is the time column."""
     free = free_columns(table, settings)
     dates = [name for name in free if table.kind(name) == "dates"]
+    # One date in every row, such as when the file was scored, orders nothing.
+    dates = [name for name in dates if table.length == 1 or len(set(pc.min_max(table.raw(name)).values())) > 1]
     if len(dates) == 1:
         return dates
     usual = [name for name in dates or free if simplified(name) in USUAL["time"]]
@@ -93,6 +97,8 @@ def _holds_steps(table: Table, name: str) -> bool:
     values = numbers_if_any(table, name)
     if values is None or not len(known := np.unique(values[~np.isnan(values)])) > 1:
         return False
+    if spreadsheet_dates(name, known):
+        return True
     repeats = len(known) < len(values)
     if repeats and known[-1] <= CYCLE_LENGTHS.get(simplified(name), -np.inf):
         return False

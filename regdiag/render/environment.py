@@ -13,7 +13,7 @@ from markupsafe import Markup
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.render import escaping
-from regdiag.render.view import changes, details, history, page_one, summary, values
+from regdiag.render.view import appendix, changes, details, gates, history, levels, page_one, summary, values
 
 ESCAPES = {
     "html": escaping.for_html,
@@ -58,6 +58,9 @@ def environment(kind: str, templates: Path | None) -> Environment:
 
     made.globals.update(
         summary=summary,
+        appendix=appendix,
+        gates=gates,
+        levels=levels,
         page_one=page_one,
         details=details,
         changes=changes,

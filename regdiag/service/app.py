@@ -9,12 +9,13 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from regdiag.api.diagnosis import diagnose_table
+from regdiag.config import layered
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.files import read_bytes
 from regdiag.record import Record
 from regdiag.render import documents
 from regdiag.service import guards, parameters
-from regdiag.settings import Settings, layered
+from regdiag.settings import Settings
 from regdiag.version import VERSION
 from regdiag.words import visible
 

@@ -125,3 +125,16 @@ def test_bad_weights_are_refused_and_zero_weights_counted():
     assert regdiag.diagnose(actual=ACTUAL, predicted=PREDICTED, weight=ACTUAL - 1).record.data.set_aside == {
         "zero weight": 1
     }
+
+
+def test_one_spelling_in_two_encodings_is_one_level_and_lookalikes_are_pointed_out(table):
+    report = regdiag.diagnose(
+        table.assign(region=np.resize(["Z\u00fcrich", "Zu\u0308rich", "Bern", "bern"], len(table)))
+    )
+    assert list(report.segments["region"]) == ["Bern", "bern", "Zürich"]
+    assert '"Bern" and "bern" count as two levels' in str(report)
+
+
+def test_a_date_that_never_changes_is_not_the_time(table):
+    table = table.rename(columns={"timestamp": "sold"}).assign(scored=pd.Timestamp("2025-01-01"))
+    assert regdiag.diagnose(table).record.data.columns["time"] == "sold"

@@ -71,7 +71,7 @@ def _several_series(sequence: Sequence, lags: int) -> dict[str, Statistic]:
         unpaired = Statistic(why="neighbouring forecasts share their unknown steps")
         return {"durbin_watson": unpaired, "ljung_box": ljung_box, "breusch_godfrey": unpaired}
     return {
-        "durbin_watson": statistic(2 * np.sum((later - earlier) ** 2) / (later @ later + earlier @ earlier)),
+        "durbin_watson": statistic(float(2 * np.sum((later - earlier) ** 2) / (later @ later + earlier @ earlier))),
         "ljung_box": ljung_box,
         "breusch_godfrey": _breusch_godfrey(sequence),
     }

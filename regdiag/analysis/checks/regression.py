@@ -36,7 +36,7 @@ def regression(target: Floats, score: Floats, degree: int, *others: Floats) -> A
         )
         for rows in chunks
     ]
-    triangle = np.linalg.qr(np.vstack(triangles), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack(triangles), mode="r"))
     model = OLS(triangle[:, -1], triangle[:, :-1], hasconst=True)
     model.df_resid = len(target) - (degree + 1 + len(others))
     return model.fit()

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from regdiag.record import Record
-from regdiag.render.view import summary
+from regdiag.render.view import gates, summary
 from regdiag.render.view.grid import Grid
 
 # Letters in a full line, and the lines of text that leave room for a figure, or for wide spacing.
@@ -25,7 +25,7 @@ def setting(record: Record) -> Literal["illustrated", "loose", "normal", "tight"
     if not record.hypotheses:
         paragraphs.append(record.searched)
     grids = (
-        summary.gates(record, first_page=True),
+        gates.table(record, first_page=True),
         summary.leading_causes(record),
         summary.checks(record, first_page=True),
     )

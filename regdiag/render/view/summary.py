@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 from regdiag import words
-from regdiag.catalog import CHECKS, digits_of, kind_of, unit_of
-from regdiag.record import Gate, Record
+from regdiag.catalog import CHECKS, kind_of, unit_of
+from regdiag.record import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
-from regdiag.rules import NO_MISSING_PREDICTIONS
 
 # These run only when the user gives something more, so page one mentions them together.
 ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
-GATES_ON_PAGE_ONE = 5
 
 
 class Card(NamedTuple):
@@ -36,102 +34,6 @@ def left_out(record: Record) -> str:
     parts = [f"{words.count(rows, 'row')} {why}" for why, rows in counts.items() if rows]
     parts += [f"{words.count(rows, 'row')} ({label(why, 40)})" for why, rows in data.set_aside.items()]
     return f"Left out: {words.listing(parts, most=12)}." if parts else ""
-
-
-def decision(record: Record) -> tuple[Mark, str]:
-    """The banner: the answer to whether this version may ship, and the reason."""
-    if not record.gates:
-        verdicts = [check.verdict for check in record.checks.values() if check.verdict != "not_run"]
-        counts = [
-            words.count(verdicts.count(verdict), *forms)
-            for verdict, forms in (
-                ("fail", ("fails", "fail")),
-                ("warn", ("warns", "warn")),
-                ("pass", ("passes", "pass")),
-            )
-            if verdict in verdicts
-        ]
-        checks = (
-            f"Of {words.count(len(verdicts), 'check')} run, {words.listing(counts)}."
-            if verdicts
-            else "No check could run."
-        )
-        causes = (
-            f"{words.count(len(record.hypotheses), 'likely cause')} of error found."
-            if record.hypotheses
-            else "No cause of error stands out."
-        )
-        return Mark("No release criteria are set", "quiet"), f"{checks} {causes}"
-    states = [gate_state(gate) for gate in record.gates]
-    others = "".join(
-        f" {words.count(states.count(state), *forms)}."
-        for state, forms in (("warn", ("only warns", "only warn")), ("skipped", ("is skipped", "are skipped")))
-        if state in states
-    )
-    total = words.count(len(states), "gate")
-    if record.passed:
-        return Mark("✓ Meets the release criteria", "good"), f"{states.count('pass')} of {total} passed.{others}"
-    return Mark("✗ Does not meet the release criteria", "bad"), f"{states.count('fail')} of {total} failed.{others}"
-
-
-def gate_rule(gate: Gate) -> str:
-    """As the user wrote it, so that it can be found in their contract."""
-    if gate.rule == NO_MISSING_PREDICTIONS:
-        return "no missing predictions"
-    return gate.rule + (f" in each {label(gate.each, 30)}" if gate.each else "")
-
-
-def gate_state(gate: Gate) -> str:
-    return "skipped" if gate.passed is None else "pass" if gate.passed else "warn" if gate.warn_only else "fail"
-
-
-def gates(record: Record, *, first_page: bool = False) -> Grid:
-    listed = list(record.gates)
-    if is_cut := first_page and len(listed) > GATES_ON_PAGE_ONE:
-        listed = sorted(listed, key=lambda gate: ["fail", "warn", "skipped", "pass"].index(gate_state(gate)))[
-            :GATES_ON_PAGE_ONE
-        ]
-    rows: list[list[Cell]] = []
-    for gate in listed:
-        action = gate.action and f"{'Permits' if gate.passed else 'Would permit'}: {gate.action}"
-        remark = " ".join(filter(None, [gate.why, action]))
-
-        rows.append(
-            [
-                MARKS[gate_state(gate)],
-                gate_rule(gate),
-                _gate_value(record, gate),
-                label(remark, 170 if first_page else 1000),
-            ]
-        )
-    columns = [Column("Gate", 11), Column("Rule", 29), Column("Value", 22), Column("Remark", 38, "aside")]
-    return Grid(
-        columns, rows, f"All {len(record.gates)} gates are listed in the appendix." * is_cut
-    ).without_empty_columns()
-
-
-def _gate_value(record: Record, gate: Gate) -> str:
-    if gate.value is None or isinstance(gate.value, str) or gate.metric is None:
-        return str(gate.value or "").replace("_", " ")
-    key, value, limit = gate.metric, gate.value, gate.limit
-    # 3.504 must not read as 3.50 beside a limit of 3.5.
-    digits = next(
-        (
-            count
-            for count in (3, 4, 5)
-            if limit in (None, value) or digits_of(key, value, count) != digits_of(key, limit or 0, count)
-        ),
-        6,
-    )
-    text = (
-        values.with_unit(record, key, value)
-        if digits == 3
-        else words.with_unit(digits_of(key, value, digits), unit_of(key, values.short_unit(record)))
-    )
-    is_relative = "baseline" in gate.rule.lower() and limit is not None
-    return (
-        text + " at worst" * bool(gate.each) + (f" (limit {digits_of(key, limit or 0, digits)})" if is_relative else "")
-    )
 
 
 def cards(record: Record) -> list[Card]:

@@ -1,0 +1,80 @@
+"""Single rows, and the account of what was read."""
+
+from regdiag import words
+from regdiag.record import Record, Row
+from regdiag.render.view import values
+from regdiag.render.view.grid import Cell, Column, Grid, label, number_column
+
+
+def listed_rows(record: Record, rows: tuple[Row, ...]) -> Grid:
+    cells: list[list[Cell]] = [
+        [
+            label(row.id, 50),
+            row.time if row.time and row.time not in row.id else "",
+            label(row.segment or "", 50),
+            *(words.to_scale(value, abs(row.residual)) for value in (row.actual, row.predicted)),
+            f"{words.number(abs(row.residual))} {words.direction(row.residual)}" if row.residual else "0",
+        ]
+        for row in rows
+    ]
+    columns = [
+        Column("Row", 24),
+        Column("Time", 18),
+        Column("Segment", 24),
+        number_column("Actual", 14),
+        number_column("Predicted", 14),
+    ]
+    return Grid(
+        [*columns, number_column(words.labelled("Miss", values.short_unit(record)), 20)], cells
+    ).without_empty_columns()
+
+
+def provenance(record: Record) -> list[tuple[str, str]]:
+    """What was read, dropped and ignored."""
+    data, facts = record.data, []
+    for role, columns in data.columns.items():
+        if columns:
+            names = [columns] if isinstance(columns, str) else columns
+            facts.append((role.capitalize(), words.listing((label(name, 40) for name in names), most=20)))
+    where = record.settings.get("where")
+    if where and isinstance(where, dict):
+        wanted = (
+            f"{name} = {' or '.join(map(str, value)) if isinstance(value, list) else value}"
+            for name, value in where.items()
+        )
+        facts.append(("Filter", label(words.listing(wanted), 300)))
+    by_reason: dict[str, list[str]] = {}
+    for name, why in data.ignored.items():
+        by_reason.setdefault(why, []).append(label(name, 40))
+    if by_reason:
+        facts.append(
+            ("Ignored", "; ".join(f"{words.listing(names, most=12)} ({why})" for why, names in by_reason.items()))
+        )
+    return facts
+
+
+def beyond_three_sigma(record: Record) -> str:
+    beyond, rows = record.residuals.beyond_3_sigma, record.data.rows
+    if not beyond:
+        return "No row lies more than three standard deviations from the mean residual."
+    return (
+        f"{words.count(beyond, 'row')} ({words.percent(beyond / rows)}) {'lies' if beyond == 1 else 'lie'} more than"
+        " three standard deviations from the mean residual, where a bell curve gives 0.3%. None was removed."
+    )
+
+
+def disclosure(record: Record) -> str:
+    """What single-row data a reader of this file gets."""
+    if record.settings.get("confidential"):
+        return (
+            "No single row: there are no ids, plots are binned, quantiles are rounded, and levels under 10 rows are"
+            " merged."
+        )
+    is_every_row = any(
+        mark.kind == "points" for name, plot in record.plots.items() if name == "residual_fitted" for mark in plot.marks
+    )
+    plotted = "every row" if is_every_row else "the extreme rows"
+    return (
+        f"Single rows: those listed by name, with time, segment, actual and prediction; {plotted} as unnamed points in"
+        " the plots; and any level with one row. Use --confidential to leave them out."
+    )
