@@ -1,0 +1,110 @@
+"""The manual's examples run, and its lists are complete."""
+
+import json
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from regdiag.catalog import CHECKS, METRICS
+from regdiag.cli import main
+from regdiag.record import Record
+from regdiag.settings import Settings, make_settings
+from tests.tables import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture
+def clone(folder):
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    return folder
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, clone):
+    text, names = page.read_text(encoding="utf-8"), {}
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, names)
+        elif language == "toml":
+            make_settings(tomllib.loads(code))
+        for line in re.findall(r"^regdiag (.*)", code, re.MULTILINE) if language == "sh" else ():
+            assert main(shlex.split(line, comments=True)) == 0
+    links = re.findall(r'(?:\]\(|src="|href=")(?!https:|\{)([^)"#]+)', text)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [("settings", Settings.model_fields), ("metrics-and-checks", [*METRICS, *CHECKS]), ("record", Record.model_fields)],
+)
+def test_every_name_is_documented(page, names):
+    text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_published_schema_is_current():
+    assert json.loads((ROOT / "docs/record.schema.json").read_text(encoding="utf-8")) == Record.model_json_schema()
+
+
+@pytest.mark.parametrize("script", ["with_statsmodels.py", "with_sklearn.py"])
+def test_an_example_writes_its_report(script, clone):
+    runpy.run_path(f"examples/{script}")
+    assert len(list(clone.glob("reports/*/*.pdf"))) == 1
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+def test_the_workflows_report_step_works_on_a_first_run_and_on_later_pushes(clone):
+    workflow = (clone / "examples/github-workflow.yml").read_text(encoding="utf-8")
+    step = re.search(r"id: report\n.*?run: \|\n(.*?)\n      - ", workflow, re.DOTALL)[1]
+    shutil.copy("examples/regdiag.toml", ".")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def push(version):
+        shutil.copy(f"examples/flights_v{version}.csv", "predictions.csv")
+        environment = os.environ | {
+            "PATH": path,
+            "GITHUB_OUTPUT": "output",
+            "GITHUB_SHA": f"sha{version}",
+            "TMPDIR": str(clone),
+        }
+        subprocess.run(["bash", "-e", "-c", step], check=True, capture_output=True, env=environment)
+        return Path("output").read_text().split()[-1], Path("review/latest.md").read_text(encoding="utf-8")
+
+    status, comment = push(2)
+    assert (status, "no earlier version" in comment) == ("status=0", True)
+    assert (
+        main(["report", "predictions.csv", "--out", ".base/reports", "--model-version", "v2", "--format", "json"]) == 0
+    )
+    status, comment = push(1)
+    assert (status, "Worse than v2" in comment) == ("status=1", True)
+    assert push(2)[0] == "status=0"
+    assert list(clone.glob("review/*.pdf"))
+    assert not (clone / "reports").exists()
+
+
+def test_a_wheel_runs_outside_the_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for name in ("regdiag", "templates"):
+        shutil.copytree(ROOT / name, source / name)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    build = "import setuptools.build_meta as backend; backend.build_wheel('.')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    shutil.unpack_archive(next(source.glob("*.whl")), site, "zip")
+    program = (
+        "import regdiag, regdiag_templates as t, sys; regdiag.diagnose(sys.argv[1]).save(); print(regdiag.__file__,"
+        " t.__file__)"
+    )
+    line = [sys.executable, "-c", program, ROOT / "examples/flights_v1.csv"]
+    done = subprocess.run(line, cwd=site, check=True, capture_output=True, text=True)
+    assert done.stdout.count(str(site)) == 2
+    assert len(list(site.glob("reports/*/*"))) == 5
