@@ -53,13 +53,14 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
     _check_enough(table, settings, len(positions), missing_actuals, missing_predictions)
 
     rows, positions, time_remarks = _ordered(table, everything, positions, settings)
+    # A column such as year, which we only guessed to be the time, may as well be one of the model's features.
+    is_guess = settings.time is None and rows.time is not None and not rows.time.is_calendar and not rows.is_series
+    taken = role_columns(table, settings if is_guess else settings.but(time=rows.time and rows.time.name))
     settings = settings.but(time=rows.time.name if rows.time else None)
     remarks += time_remarks + repeated_keys(table, positions, rows, settings)
     named = named_columns(table, settings)
     in_file_order = len(positions) == table.length and bool((np.diff(positions) > 0).all())
-    columns = read_columns(
-        table, slice(None) if in_file_order else positions, settings, role_columns(table, settings), named
-    )
+    columns = read_columns(table, slice(None) if in_file_order else positions, settings, taken, named)
     rows = replace(rows, segments=columns.segments, numbers=columns.numbers, categories=columns.categories)
     remarks += [
         f'In {name}, "{words.shorten(pair[0], 30)}" and "{words.shorten(pair[1], 30)}" count as two levels.'

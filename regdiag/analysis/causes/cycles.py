@@ -13,6 +13,8 @@ WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 # What happened once is an episode. A pattern repeats only if the table spans about two of its periods.
 LEAST_PERIODS = 1.9
+# Few test sets hold two years, and one is enough for the seasons to be the likeliest reading of a pattern by month.
+LEAST_YEARS = 0.95
 # Step numbers carry no calendar, so the usual periods are tried: quarters, weekdays, months and hours.
 STEP_PERIODS = (4, 7, 12, 24)
 # Such a period is only a guess, so it must be seen more often.
@@ -23,6 +25,7 @@ LEAST_STEP_PERIODS = 4
 class Cycle:
     grouping: Grouping
     period: float
+    least_periods: float = LEAST_PERIODS
 
 
 def _position(length: float, count: int, start: int, rows: Predictions) -> Ints:
@@ -38,7 +41,7 @@ CALENDAR = [
     HOURS,
     # 1 January 1970 was a Thursday.
     Cycle(Grouping("weekday", WEEKDAYS, partial(_position, DAY, 7, 3)), 7 * DAY),
-    Cycle(Grouping("month", MONTHS, _month), 365 * DAY),
+    Cycle(Grouping("month", MONTHS, _month), 365 * DAY, LEAST_YEARS),
 ]
 STEPS = [
     Cycle(Grouping(f"step in a cycle of {size}", tuple(map(str, range(size))), partial(_position, 1, size, 0)), size)
@@ -52,5 +55,5 @@ def cycles(rows: Predictions) -> list[Cycle]:
         return []
     span = rows.time.values[-1] - rows.time.values[0]
     if rows.time.is_calendar:
-        return [cycle for cycle in CALENDAR if span >= LEAST_PERIODS * cycle.period]
+        return [cycle for cycle in CALENDAR if span >= cycle.least_periods * cycle.period]
     return [cycle for cycle in STEPS if min(span, rows.time.step[-1]) >= LEAST_STEP_PERIODS * cycle.period]

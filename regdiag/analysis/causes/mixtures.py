@@ -17,7 +17,8 @@ ROWS_COMPARED = 200
 MOSTLY, EXACT = 0.7, 0.01
 # Among many values, a few lie close together by chance. A list of prices repeats far more exactly.
 SAME_PRICE = 0.0005
-# Without an identity, the actual's exponent must be 1 within three standard errors, each under this.
+# Without an identity, the actual's exponent must be 1 within three standard errors, each under this. The error varies
+# less than the prediction, so its exponent is allowed twice that.
 EXPONENT_ERROR = 0.15
 # A ratio that varies less than this is no price: the column is a close, honest proxy.
 LEAST_PRICE_SPREAD = 0.02
@@ -119,7 +120,7 @@ def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
         correlation(mixture.actual, mixture.predicted) > 0.5
         and 0.7 < mixture.actual.std() / mixture.predicted.std() < 2
     )
-    fits = errors[1] < EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors)
+    fits = errors[0] < EXPONENT_ERROR and errors[1] < 2 * EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors)
     return bool(working and fits and mixture.rest.std() > LEAST_PRICE_SPREAD and _is_unrelated(mixture, values, rows))
 
 

@@ -21,15 +21,18 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 def _describe(errors: Errors, sample: Sample) -> Finding:
     mean = errors.mean(errors.residual)
-    agreeing = errors.mean((errors.residual * np.sign(mean) > 0).astype(np.float64))
     hypothesis = Hypothesis(
         kind="bias",
         title=f"Predictions seem to carry a constant offset, {errors.offset(mean)}",
         where="all rows",
-        evidence=f"Predictions run {errors.offset(mean)} on average, and are {words.direction(mean)} "
-        f"in {words.percent(agreeing)} of the rows.",
-        verify="Take the mean residual of the training rows. If it is near zero, the level has moved since; "
-        "otherwise look at the loss, or at a log target transformed back.",
+        evidence=(
+            f"Predictions run {errors.offset(mean)} on average, beside an RMSE of"
+            f" {words.amount(errors.rmse, errors.rows.unit)}."
+        ),
+        verify=(
+            "Take the mean residual of the training rows. If it is near zero, the level has moved since; "
+            "otherwise look at the loss, or at a log target transformed back."
+        ),
         fix="Refit the intercept on recent rows that the model has not seen, or retrain on squared error.",
     )
     caption = f"Predictions are {words.direction(mean)} over most of their range."

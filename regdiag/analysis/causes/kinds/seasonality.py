@@ -40,16 +40,19 @@ def _describe(cycle: Grouping, time: str, errors: Errors, sample: Sample) -> Fin
     levels = errors.by(cycle.read(errors.rows), len(cycle.labels))
     shown = np.flatnonzero(levels.rows >= sample.columns.fewest)
     ends = shown[[levels.mean[shown].argmax(), levels.mean[shown].argmin()]]
-    high, low = (f"{errors.offset(levels.mean[level])} for {cycle.place(level)}" for level in ends)
+    moments = {"hour": "at {:0>2}:00", "weekday": "on {}", "month": "in {}"}.get(cycle.name, "at position {}")
+    high, low = (f"{errors.offset(levels.mean[level])} {moments.format(cycle.labels[level])}" for level in ends)
     hypothesis = Hypothesis(
         kind="seasonality",
         title=f"The model may miss a pattern that repeats by {cycle.name}",
         columns=(time,),
         where=f"by {cycle.name}",
         evidence=f"The mean residual follows the {cycle.name}: predictions run {high}, and {low}.",
-        verify=f"Take the mean residual by {cycle.name} in the first and the second half of the period, and compare.",
+        verify=f"Take the mean residual by {cycle.name} in another period, and see if the same ones stand out.",
         fix=f"Add the {cycle.name} to the model, as a category or as sine and cosine terms. "
         "If it is there already, check its time zone and encoding.",
     )
-    caption = f"The mean residual rises and falls with the {cycle.name}."
+    caption = "The mean residual peaks {} and is lowest {}.".format(
+        *(moments.format(cycle.labels[end]) for end in ends)
+    )
     return Finding(hypothesis, figures.by_level(cycle.name, caption, cycle.labels, levels, shown, errors.rows))
