@@ -1,4 +1,4 @@
-"""The names of the metrics, checks and tests: their keys, what readers call them, and which way is better."""
+"""The names of the metrics, checks, tests and symptoms: their keys, and what readers call them."""
 
 import math
 from typing import Literal, NamedTuple
@@ -75,6 +75,13 @@ TESTS = {
 }
 WITHIN = "within_"
 
+BIAS = "a bias in the average prediction"
+SLOPE = "an error that follows the prediction"
+SPREAD = "an uneven spread of the errors"
+MEMORY = "errors that linger from step to step"
+# These kinds of cause can also be the symptom of another, and are then worded so.
+OWN_SIGN = {"bias": BIAS, "miscalibration": SLOPE, "heteroscedasticity": SPREAD, "autocorrelation": MEMORY}
+
 
 def tolerance_name(typed: object) -> str:
     """One spelling for each tolerance, so that 5.0 and 5 name the same metric."""
@@ -101,7 +108,7 @@ def kind_of(key: str, unit: str | None = None) -> MetricKind:
 
 
 def unit_of(key: str, unit: str | None) -> str | None:
-    squared = unit and (f"({unit})²" if " " in unit or "/" in unit else f"{unit}²")
+    squared = unit and (f"{unit}²" if unit.isalpha() or len(unit) == 1 else f"({unit})²")
     return {"target": unit, "squared": squared, "percent": "%"}.get(kind_of(key).unit)
 
 

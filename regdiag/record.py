@@ -211,7 +211,7 @@ class Axis(Fact):
 
 
 class Mark(Fact):
-    """One layer of a plot. A density has `counts`, row by row from the bottom, over the whole of both axes."""
+    """One layer of a plot. `low` and `high` bound y, or x in "ranges". `counts` go from the bottom up."""
 
     kind: Literal[
         "points",
@@ -226,7 +226,7 @@ class Mark(Fact):
         "hline",
         "vline",
         "required",
-        "changes",
+        "ranges",
     ]
     label: str = ""
     x: tuple[float, ...] = ()

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from decimal import ROUND_CEILING, Context
 
 CURRENCY_SIGNS = ("$", "€", "£", "¥")
 # Control characters break XML and drive terminals; direction overrides make text read as something else.
@@ -33,6 +34,10 @@ def to_scale(value: float, scale: float) -> str:
     return plain(value, min(3 + max(extra, 0), 15))
 
 
+def rounded_up(value: float, digits: int) -> float:
+    return float(Context(prec=digits, rounding=ROUND_CEILING).create_decimal(f"{value:.12g}"))
+
+
 def with_unit(text: str, unit: str | None) -> str:
     if not unit:
         return text
@@ -57,7 +62,7 @@ def percent(fraction: float) -> str:
 
 def r_squared(value: float) -> str:
     """Three decimals, and more where those would round to a perfect 1."""
-    if abs(value) >= 10:
+    if value <= -1:
         return number(value)
     decimals = next((places for places in (3, 4, 5) if round(value, places) < 1 or value >= 1), 6)
     return f"{value:z.{decimals}f}".replace("-", "−")

@@ -110,7 +110,7 @@ def _standard_plots(scores: Scores, distribution: Distribution, sequence: Sequen
         "tolerance": accuracy.tolerance_curve(terms, scores.sizes),
         "heat_map": accuracy.error_heat_map(terms),
         "residual_fitted": residuals.against_fitted(rows, axis, worst),
-        "qq": residuals.quantile_quantile(rows, axis, distribution),
+        "qq": residuals.quantile_quantile(rows, distribution),
         "residual_order": residuals.in_order(rows, axis, worst),
         "histogram": residuals.histogram(rows, axis, distribution),
         "autocorrelation": over_time.autocorrelation_function(rows, sequence),

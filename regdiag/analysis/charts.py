@@ -7,13 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Timeline, varies
+from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Predictions, Timeline, varies
 from regdiag.record import Axis, Mark, Plot
 
 # Past this many rows, points hide one another and swell the files, so density is drawn.
 MOST_POINTS = 1_000
 DENSITY_CELLS = (72, 44)
-MOST_AT_EDGE = 30
+MOST_AT_EDGE = 12
 # Quantiles of this many evenly spaced rows are as good for drawing as those of all rows.
 ENOUGH_TO_DRAW = 50_000
 
@@ -49,6 +49,15 @@ def bulk(values: Floats, most_wild: int | None = None) -> tuple[float, float]:
         lowest if lowest > low - reach else low - 0.25 * span,
         highest if highest < high + reach else high + 0.25 * span,
     )
+
+
+def shown_range(values: Floats, rows: Predictions, most_wild: int | None = None) -> tuple[float, float]:
+    """The extremes are single rows, so a confidential plot takes its range from further in."""
+    if not rows.confidential:
+        return bulk(values, most_wild)
+    skipped = min(max(SMALLEST_GROUP, len(values) // 200), (len(values) - 1) // 3)
+    low, high = (float(np.partition(values, rank)[rank]) for rank in (skipped, -1 - skipped))
+    return low - (high - low) / 7, high + (high - low) / 7
 
 
 def time_axis(time: Timeline) -> Axis:
@@ -119,15 +128,11 @@ def binned_means(
 
 def plot(title: str, caption: str, x: Axis, y: Axis, *marks: Mark) -> Plot:
     """Assemble a plot, keeping each coordinate to a few digits of its axis's range."""
-    rounded = [
-        layer.model_copy(
-            update={
-                "x": _rounded(layer.x, x),
-                **{name: _rounded(getattr(layer, name), y) for name in ("y", "low", "high")},
-            }
-        )
-        for layer in marks
-    ]
+    rounded = []
+    for layer in marks:
+        ends = x if layer.kind == "ranges" else y
+        axes = {"x": x, "y": y, "low": ends, "high": ends}
+        rounded.append(layer.model_copy(update={name: _rounded(getattr(layer, name), on) for name, on in axes.items()}))
     return Plot(title=title, caption=caption, x=x, y=y, marks=tuple(rounded))
 
 

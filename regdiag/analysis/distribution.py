@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regdiag import words
 from regdiag.predictions import SMALLEST_GROUP, Floats
 
 
@@ -34,7 +35,10 @@ class Distribution:
 
 
 def shown_quantile(value: float, share: float, rows: int, *, confidential: bool) -> float:
-    """A quantile is one row's value, so a confidential report rounds it, and withholds it among the last few rows."""
+    """A quantile is one row's value, so a confidential report withholds it among the last few rows.
+
+    Elsewhere it is rounded: up, so that the rounding cannot pass a gate.
+    """
     if not confidential:
         return value
-    return float(f"{value:.2g}") if min(share, 1 - share) * rows >= SMALLEST_GROUP / 2 else np.nan
+    return words.rounded_up(value, digits=3) if min(share, 1 - share) * rows >= SMALLEST_GROUP / 2 else np.nan

@@ -17,7 +17,9 @@ from regdiag.settings import Settings
 
 QUANTILES = {"abs_error_p50": 0.5, "abs_error_p75": 0.75, "abs_error_p90": 0.9, "abs_error_p95": 0.95}
 ROUND_VALUES = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
-WITHHELD = "withheld in a confidential report"
+# With fewer rows beyond a quantile, its noise cannot be told.
+FEWEST_BEYOND = 4
+WITHHELD = "a confidential report withholds it"
 UNDEFINED_BECAUSE = {
     "r2": "the actuals do not vary",
     "adjusted_r2": "there are too few rows for that many features",
@@ -153,6 +155,8 @@ def _values(key: str, sums: Sums, sizes: Distribution, ways: dict[str, Ints]) ->
     reach = min(max(2 * math.sqrt(share * (1 - share) / len(rows)), 0.002), 1 - share)
     low, value, high = sizes.quantile([share - reach, share, share + reach])
     below = sums.of(size <= value) / sums["weight"]
+    if len(rows) * (1 - share) < FEWEST_BEYOND:
+        below[1:] = np.nan
     shown = shown_quantile(value, share, len(rows), confidential=rows.confidential)
     return np.asarray(shown - (below - below[0]) * (high - low) / (2 * reach))
 
@@ -167,6 +171,8 @@ def _interval(key: str, value: float, left_out: list[Floats]) -> tuple[float | N
         return value - margin, value + margin
     if kind.unit == "percent" and kind.better == "higher":
         return (max(value - margin, 0), min(value + margin, 100)) if 0 < value < 100 else (None, None)
+    if key in QUANTILES:
+        return max(value - margin, 0), value + margin
     loss = 1 - value if kind.unit == "r2" else value
     factor = math.exp(min(margin / loss, 5)) if loss > 0 else 1
     return (1 - loss * factor, 1 - loss / factor) if kind.unit == "r2" else (loss / factor, loss * factor)

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from decimal import ROUND_CEILING, Context
 from typing import Any
 
+from regdiag import words
 from regdiag.record import Record
 from regdiag.render.environment import fill
 from regdiag.render.view import values
@@ -60,4 +60,4 @@ def starter(record: Record, given: Mapping[str, Any]) -> str:
 
 
 def _rounded_up(value: float) -> str:
-    return f"{float(Context(prec=2, rounding=ROUND_CEILING).create_decimal(value)):.10g}"
+    return f"{words.rounded_up(value, digits=2):.10g}"

@@ -22,7 +22,7 @@ def change_plot(comparison: Comparison) -> Plot | None:
     x = charts.axis("Change in error, with its 95% interval (left is better)", 0, *changes.values(), kind="percent")
     y = charts.named_axis("", [kind_of(key).label for key in reversed(changes)])
     marks = [
-        Mark(kind="changes", label=comparison.metrics[key].verdict, x=(moved,), y=(row,), low=(low,), high=(high,))
+        Mark(kind="ranges", label=comparison.metrics[key].verdict, x=(moved,), y=(row,), low=(low,), high=(high,))
         for row, (key, (moved, low, high)) in enumerate(reversed(changes.items()))
     ]
     verdicts = [comparison.metrics[key].verdict for key in changes]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from regdiag import words
 from regdiag.analysis.blocks import BLOCKS, standard_error, t_quantile
 from regdiag.catalog import kind_of
 from regdiag.predictions import Floats
@@ -24,7 +25,7 @@ def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Chang
         if metric.value is None and (before is None or new.settings.get("confidential")):
             continue
         if before is not None and key.startswith("abs_error") and new.settings.get("confidential"):
-            before = float(f"{before:.2g}")
+            before = words.rounded_up(before, digits=3)
         parameter, name = PARAMETERS.get(key, ("", ""))
         if before is None or metric.value is None:
             why = "the baseline does not have it" if before is None else metric.why

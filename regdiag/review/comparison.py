@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from regdiag import words
-from regdiag.catalog import kind_of, value_of
+from regdiag.catalog import OWN_SIGN, kind_of, value_of
 from regdiag.record import Change, Comparison, Hypothesis, Record
 from regdiag.review.changes import level_changes, metric_changes
 from regdiag.review.scorecard import scorecard
@@ -40,6 +40,9 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
     paired = pairing.matched is not None
     metrics, segments = metric_changes(old, new, paired=paired), level_changes(old, new, paired=paired)
     before, after = ({_identity(found): found for found in record.hypotheses} for record in (old, new))
+    symptoms = {symptom for found in new.hypotheses for symptom in found.symptoms}
+    # A cause that is now listed as the symptom of another has not gone.
+    after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in symptoms} | after
     # The baseline's own words may name rows, which a confidential report must not repeat.
     gone = (
         (
@@ -67,7 +70,11 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
         hypotheses={
             "new": tuple(found.title for key, found in after.items() if key not in before),
             "gone": tuple(gone),
-            "still": tuple(found.title for key, found in after.items() if key in before),
+            "still": tuple(
+                found.title if found in new.hypotheses else words.sentence(OWN_SIGN[found.kind])
+                for key, found in after.items()
+                if key in before
+            ),
         },
         scorecard=scorecard(metrics, weights, name) if weights else None,
     )

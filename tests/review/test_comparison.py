@@ -116,3 +116,11 @@ def test_previous_follows_numbers_or_else_the_order_of_writing(table, folder):
 
     assert [baseline_of(version) for version in ("1.9", "1.10", "1.2", "1.10")] == [None, "1.9", None, "1.9"]
     assert [baseline_of(version) for version in ("f00ba12", "0abc123", "0abc123")] == ["1.10", "f00ba12", "f00ba12"]
+
+
+def test_a_cause_that_became_a_symptom_has_not_gone(table):
+    comparison = regdiag.diagnose(table.assign(y_pred=table.y_pred * 0.6 + 15), baseline=table.y_pred - 5).comparison
+    assert (comparison.hypotheses["gone"], comparison.hypotheses["still"]) == (
+        (),
+        ("A bias in the average prediction",),
+    )

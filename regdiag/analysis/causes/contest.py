@@ -21,6 +21,9 @@ def winner(fits: list[Fit], sample: Sample) -> Fit | None:
     if not fits:
         return None
     leader, *others = sorted(fits, key=lambda fit: -fit.merit)
+    own_merit = leader.merit - leader.pattern.borrowed * leader.pattern.preference
+    if any(fit.pattern.kind == "missed_feature" and fit.merit > own_merit for fit in others):
+        return winner(others, sample)
     challengers = [
         (fit, fit.pattern.place(sample.rows) > 0)
         for fit in others

@@ -14,7 +14,9 @@ from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask, Predictions
 from regdiag.record import Axis, Mark, Plot
 
 MOST_NAMES = 12
-NAME_WIDTH = 14
+SHORT_NAME, NAME_WIDTH = 3, 14
+# With fewer rows than this, the rows themselves show a shape better than their means.
+FEW_ROWS = 50
 HISTOGRAM_BARS = 25
 
 
@@ -73,6 +75,12 @@ def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int)
 
 def along(name: str | None, caption: str, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
     """The mean residual against a column, or without a name against the prediction."""
+    known = np.isfinite(values)
+    if known.sum() < FEW_ROWS and not sample.rows.confidential:
+        x = charts.axis(axis_label(name, sample.rows), values[known])
+        y = charts.axis(words.labelled("Residual", sample.rows.unit), 0, sample.residual[known])
+        points = charts.mark("points", x=values[known], y=sample.residual[known])
+        return charts.plot(f"Residual by {name or 'prediction'}", caption, x, y, charts.mark("hline", y=0), points)
     means = _means_apart(values, inside, sample, most=12)
     x = charts.axis(axis_label(name, sample.rows), *(mark.x for mark in means))
     return _residual_plot(f"Residual by {name or 'prediction'}", caption, x, sample.rows, *means)
@@ -103,9 +111,17 @@ def shown_levels(levels: Levels, interest: Floats, fewest: int, most: int = MOST
 
 
 def by_level(label: str, caption: str, names: Sequence[str], levels: Levels, shown: Ints, rows: Predictions) -> Plot:
-    x = charts.named_axis(label, [words.shorten(names[level], NAME_WIDTH) for level in shown])
-    means = _means(np.arange(len(shown)), levels.mean[shown], levels.margin[shown])
-    return _residual_plot(f"Residual by {label}", caption, x, rows, means)
+    """Short names, such as hours, go along the bottom. Longer ones get a line each, in order of their error."""
+    title, mean, margin = f"Residual by {label}", levels.mean[shown], levels.margin[shown]
+    if max(len(names[level]) for level in shown) <= SHORT_NAME:
+        x = charts.named_axis(label, [names[level] for level in shown])
+        return _residual_plot(title, caption, x, rows, _means(np.arange(len(shown)), mean, margin))
+    order = np.argsort(mean, kind="stable")
+    low, high = (mean - margin)[order], (mean + margin)[order]
+    x = charts.axis(words.labelled("Mean residual", rows.unit), 0, low, high)
+    y = charts.named_axis("", [words.shorten(names[level], 2 * NAME_WIDTH) for level in shown[order]])
+    ranges = charts.mark("ranges", x=mean[order], y=np.arange(len(shown)), low=low, high=high)
+    return charts.plot(title, caption, x, y, charts.mark("vline", x=0), ranges)
 
 
 def bars(title: str, caption: str, label: str, names: Sequence[str], y_label: str, heights: Floats) -> Plot:
@@ -114,14 +130,9 @@ def bars(title: str, caption: str, label: str, names: Sequence[str], y_label: st
     return charts.plot(title, caption, x, charts.axis(y_label, 0, heights), layer)
 
 
-def _ends(values: Floats, rows: Predictions) -> Floats:
-    """The range to draw. The extremes are single rows, so a confidential plot stops short of them."""
-    return np.quantile(values, [0.05, 0.95]) if rows.confidential else np.array(charts.bulk(values))
-
-
 def histogram(label: str, caption: str, values: Floats, rows: Predictions, marked: float) -> Plot:
     """The share of rows at each value, with one bar centred on the marked value."""
-    low, high = _ends(values, rows)
+    low, high = charts.shown_range(values, rows)
     width = float(f"{(max(high, marked) - min(low, marked)) / HISTOGRAM_BARS:.2g}") or 1.0
     cells, counts = np.unique(np.round((values - marked) / width), return_counts=True)
     shown = (np.abs(cells) <= HISTOGRAM_BARS + 2) & (counts >= (SMALLEST_GROUP if rows.confidential else 1))
@@ -135,7 +146,7 @@ def histogram(label: str, caption: str, values: Floats, rows: Predictions, marke
 def actual_by_prediction(caption: str, rows: Predictions, *marks: Mark, flagged: Mask | None = None) -> Plot:
     axes = []
     for label, values in (("Predicted", rows.predicted), ("Actual", rows.actual)):
-        ends = _ends(values, rows)
+        ends = charts.shown_range(values, rows)
         shown = ends if flagged is None else np.append(ends, values[flagged])
         axes.append(charts.axis(words.labelled(label, rows.unit), shown))
     positions = None if flagged is None else np.flatnonzero(flagged)

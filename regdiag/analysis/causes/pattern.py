@@ -45,6 +45,8 @@ class Pattern:
     excess: float = 0.0
     # Above 1 for a plain explanation that should win when a richer one fits hardly better.
     preference: float = 1.0
+    # The gain from a constant offset that it removes in passing, and that says nothing for it against a column.
+    borrowed: float = 0.0
 
     @property
     def key(self) -> tuple[str, tuple[str, ...], int | None]:

@@ -6,18 +6,12 @@ from regdiag.analysis.causes.errors import Sample
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.lags import lagged_pairs
 from regdiag.analysis.causes.numeric import correlation, fraction, standardised
+from regdiag.catalog import BIAS, MEMORY, OWN_SIGN, SLOPE, SPREAD
 
 # A correlation this strong shows in a plot.
 VISIBLE = 0.15
 # Excess kurtosis that a reader would notice in the QQ plot.
 HEAVY_TAILS = 3.0
-
-BIAS = "a bias in the average prediction"
-SLOPE = "an error that follows the prediction"
-SPREAD = "an uneven spread of the errors"
-MEMORY = "errors that linger from step to step"
-# What is listed as a cause is not also listed as a symptom.
-OWN_SIGN = {"bias": BIAS, "miscalibration": SLOPE, "heteroscedasticity": SPREAD, "autocorrelation": MEMORY}
 
 
 def signs(sample: Sample) -> dict[str, float]:
@@ -41,5 +35,6 @@ def cleared(before: dict[str, float], after: dict[str, float]) -> tuple[str, ...
 
 
 def without_causes(findings: list[Finding]) -> list[Finding]:
+    """What is listed as a cause is not also listed as a symptom."""
     listed = {OWN_SIGN.get(finding.hypothesis.kind) for finding in findings}
     return [one.amended(symptoms=[sign for sign in one.hypothesis.symptoms if sign not in listed]) for one in findings]

@@ -35,7 +35,7 @@ def autocorrelation(subject: Subject) -> Check:
     lag = int(np.argmax(clear if clear.any() else np.abs(correlations)))
     size = abs(float(correlations[lag]))
     result = verdict(float(p_values[lag]), size=size, warn=WARN, fail=FAIL)
-    what = "errors" if rows.is_series else "each step's mean errors"
+    what = "errors" if rows.is_series else "mean errors"
     if result != "pass":
         summary = (
             f"{what.capitalize()} {words.count(lag + 1, 'step')} apart have a correlation of"

@@ -28,7 +28,7 @@ def calibration(subject: Subject) -> Check:
     if result != "pass":
         summary = _fault(subject, shares) + subject.without_wild_rows
     elif size < WARN:
-        summary = "Predictions are right on average, from low to high."
+        summary = "Predictions have no offset or tilt large enough to matter."
     else:
         summary = "No offset or tilt stands out from noise."
     return Check(verdict=result, summary=summary, size=round(size, 12), tests={"mincer_zarnowitz": test})

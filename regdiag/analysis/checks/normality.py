@@ -42,8 +42,9 @@ def normality(subject: Subject) -> Check:
     if result == "pass":
         summary = "The errors are close to bell-shaped." if size < 1 else "No skew or heavy tail stands out from noise."
         return Check(verdict=result, summary=summary + subject.without_wild_rows, size=size, tests=tests)
-    faults = [f"large misses are mostly {words.direction(skew)} (skew {words.number(skew, 2)})"] * (abs(skew) >= SKEW)
-    faults += [f"tails are {'heavy' if excess > 0 else 'light'} (kurtosis {words.number(excess + 3, 2)}, not 3)"] * (
-        abs(excess) >= EXCESS_KURTOSIS
-    )
-    return Check(verdict=result, summary=f"{', and '.join(faults).capitalize()}.", size=size, tests=tests)
+    shape = {
+        f"mostly {words.direction(skew)}": abs(skew) >= SKEW,
+        f"{'more' if excess > 0 else 'less'} common than a bell curve allows": abs(excess) >= EXCESS_KURTOSIS,
+    }
+    summary = f"Large misses are {', and '.join(fault for fault, is_there in shape.items() if is_there)}."
+    return Check(verdict=result, summary=summary, size=size, tests=tests)

@@ -39,7 +39,10 @@ def stability(subject: Subject) -> Check:
     low = (drops > DROP) & (drops > 2 * np.sqrt(variance[RUN:] + variance[:RUN].sum() / RUN**2))
     runs = np.flatnonzero(np.convolve(low, np.ones(RUN), "valid") == RUN)
     if not len(runs) and not low[-2:].all():
-        summary = f"R² shows no lasting fall from {words.r_squared(start)} over {len(usable)} windows."
+        end = float(r2[-RUN:].mean())
+        summary = f"R² is {words.r_squared(start)} early on and {words.r_squared(end)} at the end: " + (
+            "the fall is within noise, or too recent to be lasting." if start - end > DROP else "no lasting fall."
+        )
         return Check(verdict="pass", summary=summary, size=max(float(drops[-RUN:].mean()), 0))
     first = int(runs[0]) if len(runs) else len(drops) - 2
     drop = float(drops[first : first + RUN].mean())

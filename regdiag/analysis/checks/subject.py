@@ -77,7 +77,7 @@ class Subject:
     @property
     def without_wild_rows(self) -> str:
         wild = int((~self.tame).sum())
-        return f" This leaves out {words.count(wild, 'wild row')}." if wild else ""
+        return f" ({words.count(wild, 'wild row')} set aside.)" if wild else ""
 
     @cached_property
     def curve(self) -> "Curve":

@@ -15,7 +15,7 @@ HEAT_CELLS = (12, 8)
 
 
 def actual_against_predicted(rows: Predictions, worst: Ints) -> Plot:
-    span = (*charts.bulk(rows.predicted), *charts.bulk(rows.actual))
+    span = (*charts.shown_range(rows.predicted, rows), *charts.shown_range(rows.actual, rows))
     x, y = (charts.axis(words.labelled(label, rows.unit), span) for label in ("Predicted", "Actual"))
     too_low, too_high = (words.percent(float(np.mean(side))) for side in (rows.residual > 0, rows.residual < 0))
     caption = f"{too_low} of rows lie above the line, predicted too low, and {too_high} below it."
@@ -70,8 +70,8 @@ def error_heat_map(terms: Terms) -> Plot | None:
     rows = terms.rows
     if not varies(rows.predicted) or not terms.size.any():
         return None
-    x = charts.axis(words.labelled("Predicted", rows.unit), charts.bulk(rows.predicted))
-    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, charts.bulk(terms.size)[1]).model_copy(
+    x = charts.axis(words.labelled("Predicted", rows.unit), charts.shown_range(rows.predicted, rows))
+    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, charts.shown_range(terms.size, rows)[1]).model_copy(
         update={"low": 0.0}
     )
     least = SMALLEST_GROUP if rows.confidential else 1

@@ -25,8 +25,9 @@ def autocorrelation_function(rows: Predictions, sequence: Sequence | str) -> Plo
         f" largest is {words.number(correlations[strongest], 2)}, for errors {words.count(strongest + 1, 'step')}"
         " apart."
     )
+    band = np.resize(noise, max(len(lags), 2))
     marks = [
-        charts.mark("band", x=lags, low=-noise, high=noise),
+        charts.mark("band", x=np.linspace(x.low, x.high, max(len(lags), 2)), low=-band, high=band),
         charts.mark("bars", x=lags, y=correlations),
         charts.mark("hline", y=0),
     ]

@@ -15,11 +15,11 @@ QQ_POINTS = 90
 
 
 def residual_axis(rows: Predictions) -> Axis:
-    return charts.axis(words.labelled("Residual", rows.unit), charts.bulk(rows.residual), 0)
+    return charts.axis(words.labelled("Residual", rows.unit), charts.shown_range(rows.residual, rows), 0)
 
 
 def against_fitted(rows: Predictions, y: Axis, worst: Ints) -> Plot:
-    x = charts.axis(words.labelled("Predicted", rows.unit), charts.bulk(rows.predicted))
+    x = charts.axis(words.labelled("Predicted", rows.unit), charts.shown_range(rows.predicted, rows))
     marks = charts.cloud(rows.predicted, rows.residual, x, y, confidential=rows.confidential, flagged=worst)
     means = _means(rows, rows.predicted, charts.quantile_bins(rows.predicted, _bins(rows, 16)))
     caption = _furthest(
@@ -76,6 +76,11 @@ def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
     clear = np.abs(mean) * (np.abs(mean) > 1.55 * margin)
     if clear.max() <= 0.1 * np.sqrt(np.mean(rows.residual**2)):
         return "The running mean (line, with its 95% band) stays near zero throughout."
+    if np.ptp(mean) < abs(level := float(mean.mean())) / 2:
+        return (
+            f"The running mean (line) stays near {words.amount(level, rows.unit)}: predictions run"
+            f" {words.direction(level)} throughout."
+        )
     worst = int(np.argmax(clear))
     return (
         f"The running mean (line, with its 95% band) strays most {places[worst]}, where predictions run "
@@ -83,7 +88,7 @@ def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
     )
 
 
-def quantile_quantile(rows: Predictions, y: Axis, residuals: Distribution) -> Plot | None:
+def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None:
     ordered, count = residuals.sorted, len(rows)
     if count < (4 * SMALLEST_GROUP if rows.confidential else 3) or not varies(ordered):
         return None
@@ -103,6 +108,8 @@ def quantile_quantile(rows: Predictions, y: Axis, residuals: Distribution) -> Pl
     lower, centre, upper = np.quantile(charts.thinned(ordered), [0.25, 0.5, 0.75])
     centre, spread = (lower + upper) / 2, (upper - lower) / 1.349 or float(ordered.std())
     low, high = (centre + spread * ndtri(betaincinv(ranks + 1, count - ranks, share)) for share in (0.025, 0.975))
+    # The tails are the point of this plot, so only a lone row or two may fall off it.
+    y = charts.axis(words.labelled("Residual", rows.unit), charts.bulk(seen, most_wild=2))
     off_axis = (seen < y.low) | (seen > y.high)
     marks = [
         charts.mark("band", x=normal, low=low, high=high),

@@ -28,7 +28,7 @@ def svg(plot: Plot, size: tuple[float, float]) -> bytes:
         axes = add_axes(figure, plot)
         for mark in plot.marks:
             draw_mark(axes, mark, plot)
-        named = sum(bool(mark.label) for mark in plot.marks if mark.kind not in ("changes", "required"))
+        named = sum(bool(mark.label) for mark in plot.marks if mark.kind not in ("ranges", "required"))
         if named:
             legend = figure.legend(loc="upper right", ncols=min(named, 4), borderaxespad=0)
             for text in legend.get_texts():

@@ -22,10 +22,10 @@ Ticks = dict[float, str]
 
 def add_axes(figure: Figure, plot: Plot) -> Axes:
     width, height = (float(inches) * 72 for inches in figure.get_size_inches())
-    y_ticks, y_label = _ticks(plot.y, room=height, upright=True)
+    y_ticks, y_label = _ticks(plot.y, room=width * 0.42 if plot.y.names else height, upright=True)
     left = max(map(_width, y_ticks.values()), default=0) + PAD + (LINE + 1 if y_label else 1)
     x_ticks, x_label = _ticks(plot.x, room=width - left, upright=False)
-    has_key = any(mark.label or mark.kind in ("heat", "density") for mark in plot.marks if mark.kind != "changes")
+    has_key = any(mark.label or mark.kind in ("heat", "density") for mark in plot.marks if mark.kind != "ranges")
     right, bottom, top = 2 * PAD, 2 * LINE + PAD, LINE + 2 if has_key else 2 * PAD
     axes = figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
     axes.set(xlim=(plot.x.low, plot.x.high), ylim=(plot.y.low, plot.y.high), autoscale_on=False)
@@ -58,7 +58,7 @@ def add_axes(figure: Figure, plot: Plot) -> Axes:
 
 
 def write_key(axes: Axes, text: str) -> None:
-    axes.annotate(text, (0, 1), (0, 5), "axes fraction", "offset points", color=MUTED, parse_math=False)
+    axes.annotate(text, (0, 1), (0, 6), "axes fraction", "offset points", color=MUTED, parse_math=False)
 
 
 def _fraction(value: float, axis: Axis) -> float:
@@ -103,7 +103,7 @@ def _tick_text(value: float, span: float, axis: Axis) -> str:
 
 def _named_ticks(axis: Axis, room: float, *, upright: bool) -> Ticks:
     if upright:
-        return {position: _fitted(name, 130) for position, name in enumerate(axis.names)}
+        return {position: _fitted(name, room) for position, name in enumerate(axis.names)}
     widest = min(max(_width(name) for name in axis.names), 8 * LETTER) * 0.88 + PAD
     every = 1 if len(axis.names) <= 7 else math.ceil(widest * len(axis.names) / room)
     shown = list(enumerate(axis.names))[::every]

@@ -73,8 +73,10 @@ def _flagged(axes: Axes, mark: Mark, plot: Plot) -> None:
 
 def _density(axes: Axes, mark: Mark, plot: Plot) -> None:
     counts = np.array(mark.counts, dtype=float)
-    most = max(counts.max(), 2)
-    shades = SHADES(np.log(np.maximum(counts, 1)) / np.log(most), bytes=True)
+    # A cloud must show its lone rows, and a heat map its hot spots.
+    depth = np.sqrt(counts) if mark.kind == "heat" else np.log(np.maximum(counts, 1))
+    lightest = depth[counts > 0].min() if counts.any() else 0
+    shades = SHADES((depth - lightest) / (depth.max() - lightest or 1), bytes=True)
     shades[counts == 0] = (255, 255, 255, 0)
     extent = (plot.x.low, plot.x.high, plot.y.low, plot.y.high)
     axes.imshow(shades, extent=extent, origin="lower", aspect="auto", interpolation="none", zorder=1)
@@ -141,13 +143,13 @@ def _means(axes: Axes, mark: Mark, plot: Plot) -> None:
 
 def _required(axes: Axes, mark: Mark, plot: Plot) -> None:
     axes.plot(mark.x, mark.y, "D", mfc="none", mec=RED, mew=1.1, ms=5.5, zorder=4)
-    write_key(axes, "The diamond is what the gate requires")
+    write_key(axes, "Diamond: what the gate requires")
 
 
-def _changes(axes: Axes, mark: Mark, plot: Plot) -> None:
-    colour, shape = VERDICTS.get(mark.label, (MUTED, "o"))
+def _ranges(axes: Axes, mark: Mark, plot: Plot) -> None:
+    colour, shape = VERDICTS.get(mark.label, (MUTED if mark.label else BLUE, "o"))
     axes.plot(_apart(mark.low, mark.high), _apart(mark.y, mark.y), color=colour, lw=1.2, zorder=3)
-    axes.plot(mark.x, mark.y, shape, color=colour, ms=5.5, mew=0, zorder=3)
+    axes.plot(mark.x, mark.y, shape, color=colour, ms=5.5 if mark.label else 4, mew=0, zorder=3)
     axes.annotate(mark.label, (mark.x[0], mark.y[0]), (0, 4.5), textcoords="offset points", ha="center", color=colour)
 
 
@@ -164,5 +166,5 @@ DRAWERS: dict[str, Callable[[Axes, Mark, Plot], None]] = {
     "bars": _bars,
     "means": _means,
     "required": _required,
-    "changes": _changes,
+    "ranges": _ranges,
 }

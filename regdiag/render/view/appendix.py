@@ -11,7 +11,7 @@ def listed_rows(record: Record, rows: tuple[Row, ...]) -> Grid:
         [
             label(row.id, 50),
             row.time if row.time and row.time not in row.id else "",
-            label(row.segment or "", 50),
+            label(row.segment, 50) if row.segment and not row.id.endswith(f", {row.segment}") else "",
             *(words.to_scale(value, abs(row.residual)) for value in (row.actual, row.predicted)),
             f"{words.number(abs(row.residual))} {words.direction(row.residual)}" if row.residual else "0",
         ]
@@ -20,7 +20,7 @@ def listed_rows(record: Record, rows: tuple[Row, ...]) -> Grid:
     columns = [
         Column("Row", 24),
         Column("Time", 18),
-        Column("Segment", 24),
+        Column("Segment", 34),
         number_column("Actual", 14),
         number_column("Predicted", 14),
     ]

@@ -79,9 +79,9 @@ def table(
         for why in sorted({found[level].why or "" for level in chosen} - {""})
     ]
     columns = [
-        Column(label(name, 40), 23),
+        Column(label(name, 40), 29),
         number_column("Rows", 9),
-        Column(words.labelled("RMSE", values.short_unit(record)), 27, "bar"),
+        Column(words.labelled("RMSE", values.short_unit(record)), 21, "bar"),
         *(number_column(title, 10) for title in ("MAE", "Bias", "R²")),
         number_column("Error share", 11),
         number_column("In interval", 11),

@@ -1,18 +1,17 @@
 """How much page one has to say, which decides how it is set: it must fill its page and never spill."""
 
 import math
-from typing import Literal
 
 from regdiag.record import Record
 from regdiag.render.view import gates, summary
 from regdiag.render.view.grid import Grid
 
-# Letters in a full line, and the lines of text that leave room for a figure, or for wide spacing.
+# Letters in a full line, and the style classes for up to so many lines of text.
 LINE = 112
-WITH_FIGURES, LOOSE, NORMAL = 26.5, 34, 42
+SETTINGS = {17: "illustrated sparse", 26: "illustrated", 34: "loose", 42: "normal"}
 
 
-def setting(record: Record) -> Literal["illustrated", "loose", "normal", "tight"]:
+def setting(record: Record) -> str:
     paragraphs = [
         summary.scope(record) + "".join(f"   {key}: {note}" for key, note in summary.notes(record)),
         " ".join(summary.remarks(record)),
@@ -31,15 +30,7 @@ def setting(record: Record) -> Literal["illustrated", "loose", "normal", "tight"
     )
     lines = sum(math.ceil(len(text) / LINE) for text in paragraphs) + sum(map(_lines, grids))
     lines += 2 * (len(record.model.name + record.model.version) // 38) + 4 * (record.settings.get("paper") == "Letter")
-    return (
-        "illustrated"
-        if lines <= WITH_FIGURES
-        else "loose"
-        if lines <= LOOSE
-        else "normal"
-        if lines <= NORMAL
-        else "tight"
-    )
+    return next((name for most, name in SETTINGS.items() if lines <= most), "tight")
 
 
 def _lines(grid: Grid) -> float:

@@ -10,10 +10,18 @@ from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, num
 
 # These run only when the user gives something more, so page one mentions them together.
 ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
+GLOSSES = {
+    "rmse": "typical miss",
+    "mae": "average miss",
+    "r2": "variance explained",
+    "bias": "average offset",
+    "bias_pct": "of the total",
+}
 
 
 class Card(NamedTuple):
     label: str
+    gloss: str
     value: str
     unit: str
     detail: str
@@ -42,13 +50,14 @@ def cards(record: Record) -> list[Card]:
 
 def _card(record: Record, key: str) -> Card:
     metric, name = record.metrics[key], kind_of(key).label
+    gloss = GLOSSES[key]
     if metric.value is None:
-        return Card(name, "undefined", "", metric.why or "", None)
+        return Card(name, gloss, "undefined", "", metric.why or "", None)
     text, unit = values.digits(record, key, metric.value), unit_of(key, values.short_unit(record)) or ""
     if unit in (*words.CURRENCY_SIGNS, "%"):
         text, unit = words.with_unit(text, unit), ""
     if kind_of(key).better == "zero" and (metric.low or 0) * (metric.high or 0) > 0 and key == "bias":
-        name += f", predicts {words.direction(metric.value)}"
+        gloss = f"predicts {words.direction(metric.value)}"
     interval = values.interval(record, key, metric)
     change = record.comparison.metrics.get(key) if record.comparison else None
     arrow = None
@@ -57,7 +66,7 @@ def _card(record: Record, key: str) -> Card:
         arrow = Mark(
             f"{sign} {change.verdict}, was {values.digits(record, key, change.old)}", MARKS[change.verdict].tone
         )
-    return Card(name, text, unit, f"95%: {interval}" if interval else "too few rows for an interval", arrow)
+    return Card(name, gloss, text, unit, f"95%: {interval}" if interval else "too few rows for an interval", arrow)
 
 
 def checks(record: Record, *, first_page: bool = False) -> Grid:
@@ -131,6 +140,7 @@ def notes(record: Record) -> list[tuple[str, str]]:
 def card_line(record: Record, key: str) -> str:
     card = _card(record, key)
     value = words.with_unit(card.value, card.unit)
+    value += f", {card.gloss}" if card.gloss != GLOSSES[key] else ""
     return f"{card.label}: {value} ({card.detail})" + (f" {card.change.word}" if card.change else "")
 
 

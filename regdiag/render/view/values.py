@@ -42,7 +42,11 @@ def short_unit(record: Record) -> str | None:
 def interval(record: Record, key: str, metric: Metric) -> str:
     if metric.low is None or metric.high is None:
         return ""
-    return f"{digits(record, key, metric.low)} to {digits(record, key, metric.high)}"
+    ends = [digits(record, key, end) for end in (metric.low, metric.high)]
+    for count in (4, 5, 6):  # With many rows, three digits may not tell the ends apart.
+        if ends[0] == ends[1] and metric.low != metric.high:
+            ends = [digits_of(key, end, count) for end in (metric.low, metric.high)]
+    return " to ".join(ends)
 
 
 def difference(key: str, change: Change) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from regdiag import words
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.curves import Curve, best_curve
@@ -35,7 +37,16 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     # Recalibrating removes the offset too, but an offset alone is a bias.
     if assess(tilt, sample.centred).counts(LEAST_SHARE * sample.total):
         preference = TIMID_PREFERENCE if _slope(sample) > VERY_TIMID else PREFERENCE
-        yield replace(tilt, shape=with_offset, parameters=curve.parameters + 1, preference=preference)
+        # A wrong slope moves the mean too. A bend and an offset may both come from a curve in one feature.
+        borrowed = scaled_to_fit(np.ones(sample.size), sample)[1] if _is_bend(curve, sample) else 0.0
+        yield replace(
+            tilt, shape=with_offset, parameters=curve.parameters + 1, preference=preference, borrowed=borrowed
+        )
+
+
+def _is_bend(curve: Curve, sample: Sample) -> bool:
+    line, bent = (scaled_to_fit(centred(fixed(read))(sample), sample)[1] for read in (curve.score, curve))
+    return line < STRAIGHT * bent
 
 
 def _slope(errors: Errors) -> float:
@@ -46,10 +57,9 @@ def _slope(errors: Errors) -> float:
 
 def _describe(curve: Curve, errors: Errors, sample: Sample) -> Finding:
     slope = _slope(errors)
-    line, bent = (scaled_to_fit(centred(fixed(read))(sample), sample)[1] for read in (curve.score, curve))
     profile = figures.Profile.of(sample.rows.predicted, sample)
     evidence = course(profile, sample, "at predictions near", sample.value)
-    if line < STRAIGHT * bent:
+    if _is_bend(curve, sample):
         title, caption = "The error bends with the prediction: a curve may be missing", "The mean residual is curved."
         fix = "Transform the target or add curved terms, or recalibrate on held-out rows with a monotone curve."
     else:
