@@ -34,10 +34,21 @@ class MetricRule:
     factor: float | None = None
 
     def limit(self, baseline: float = 0.0) -> float:
-        return self.offset + (self.factor or 0) * baseline
+        """A factor is a share of the baseline's size, so that it loosens a negative R² as it does a positive one."""
+        if self.factor is None:
+            return self.offset
+        baseline = abs(baseline) if self.is_signed else baseline
+        return baseline + (self.factor - 1) * abs(baseline) + self.offset
+
+    @property
+    def is_signed(self) -> bool:
+        return kind_of(self.metric).better == "zero"
 
     def holds(self, value: float, limit: float) -> bool:
-        return bool(COMPARISONS[self.comparison](value, limit))
+        """Against the baseline, a bias is judged by its size."""
+        return bool(
+            COMPARISONS[self.comparison](abs(value) if self.is_signed and self.factor is not None else value, limit)
+        )
 
 
 def metric_key(typed: str) -> str:
@@ -59,6 +70,10 @@ def parse_rule(rule: str) -> CheckRule | MetricRule:
         if fixed := FIXED_LIMIT.fullmatch(found[3]):
             if fixed[2] and kind_of(metric).unit != "percent":
                 raise ValueError(f'In "{rule}", {metric} is not a percentage. Leave out the % sign')
+            if kind_of(metric)[1:3] == ("percent", "higher") and not fixed[2] and 0 < float(fixed[1]) < 1:
+                raise ValueError(
+                    f'In "{rule}", {metric} is a percentage. Write {100 * float(fixed[1]):g}, or {fixed[1]}%'
+                )
             return MetricRule(metric, found[2], float(fixed[1]))
         if relative := RELATIVE_LIMIT.fullmatch(found[3]):
             before, after, sign, offset = relative.groups()

@@ -76,6 +76,13 @@ def _window(value: str) -> str:
     return value
 
 
+def _separator(value: str) -> str:
+    value = "\t" if value in ("\\t", "tab") else value
+    if not re.fullmatch(r"[\t !#-~]", value):
+        raise ValueError('Give one character such as ; or |, or "tab"')
+    return value
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_items)]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Positive = Annotated[float, Field(gt=0, lt=1e70)]
@@ -172,14 +179,9 @@ class Settings(Declared):
         Field(default={}, description="key=value for the first page: commit, ticket, author")
     )
     confidential: bool = Field(default=False, description="show no single row in any format")
-    sep: (
-        Annotated[
-            str,
-            Field(pattern=r"^[\t !#-~]$"),
-            BeforeValidator(lambda value: "\t" if value in ("\\t", "tab") else value),
-        ]
-        | None
-    ) = Field(default=None, description="the character between columns")
+    sep: Annotated[str, AfterValidator(_separator)] | None = Field(
+        default=None, description="the character between columns"
+    )
     decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
     date_format: str | None = Field(default=None, description="how dates are spelled, such as %d/%m/%Y")
     encoding: str = Field(default="utf-8", description="the text encoding (default: utf-8)")

@@ -11,7 +11,7 @@ from regdiag.analysis.distribution import Distribution, shown_quantile
 from regdiag.analysis.formulas import FORMULAS, evaluate
 from regdiag.analysis.terms import Sums, Terms
 from regdiag.catalog import METRICS, WITHIN, kind_of
-from regdiag.predictions import Floats, Ints, varies
+from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, varies
 from regdiag.record import Metric
 from regdiag.settings import Settings
 
@@ -113,8 +113,9 @@ def why_undefined(key: str, terms: Terms) -> str | None:
         return f"{words.count(zeros, 'actual is', 'actuals are')} zero"
     if key == "huber" and settings.huber_delta is None:
         return "nearly every error is zero, which leaves no δ (--huber-delta)"
-    if key == "max_error" and rows.confidential:
-        return WITHHELD
+    if rows.confidential and key in ("max_error", "over_mae", "under_mae"):
+        described = 1 if key == "max_error" else int(terms.of("too_low" if key == "under_mae" else "too_high", 0).sum())
+        return WITHHELD if 0 < described < SMALLEST_GROUP else None
     return None
 
 

@@ -8,7 +8,7 @@ from regdiag.errors import InputError
 from regdiag.filenames import LATEST, file_name, model_folder
 from regdiag.inputs.saved import is_saved_report, read_record
 from regdiag.record import Record
-from regdiag.review.history import in_order, is_numbered, version_key
+from regdiag.review.history import family, in_order, is_numbered, version_key
 
 RECORD_LINE = re.compile(r"<!-- regdiag record: (\S+) -->\s*$")
 
@@ -35,7 +35,8 @@ def previous_version(out: Path, model: str, version: str | None, fingerprint: st
     others = [record for record in saved_versions(folder, model) if record.model.version != current]
     if not others:
         return None
-    if version and is_numbered(version) and (numbered := [record for record in others if _has_number(record)]):
+    numbered = [record for record in others if _has_number(record) and family(record.model.version) == family(current)]
+    if version and is_numbered(version) and numbered:
         earlier = [record for record in numbered if version_key(record.model.version) < version_key(version)]
         return earlier[-1] if earlier else None
     last = _last_written(folder)

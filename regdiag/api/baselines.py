@@ -1,5 +1,6 @@
 """What the `baseline` setting refers to."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -77,4 +78,9 @@ def _other_table(table: Table, settings: Settings) -> Dataset:
         gates=tuple(gate.model_copy(update={"each": None}) for gate in settings.gates),
         baseline=None,
     )
-    return prepare(table, shared)
+    try:
+        return prepare(table, shared)
+    except InputError as error:
+        # The flags belong to the new table, so they are no way out here.
+        same_names = "Give the baseline the same columns as the new table, actuals included."
+        raise InputError(re.sub(r"(Name it|Say which) with --(actual|predicted)\.", same_names, str(error))) from None

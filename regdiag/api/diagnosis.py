@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -85,6 +86,9 @@ def diagnose_table(
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
     arrays, objects = _take_arrays(given), _take_objects(given)
     settings = make_settings(given)
+    target, train = getattr(arrays.get("actual"), "name", None), objects.get("train")
+    if isinstance(train, pd.DataFrame) and target in list(train):
+        objects["train"] = train.drop(columns=target).assign(actual=train[target])
     if isinstance(table, str | os.PathLike):
         if arrays:
             raise InputError(
@@ -110,8 +114,12 @@ def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
             arrays[role], given[role] = value, role
     for role in ("segments", "features"):
         value = given.get(role)
-        if isinstance(value, pd.Series):
-            value = {value.name or role: value}
+        if isinstance(value, pd.Series | np.ndarray | pd.api.extensions.ExtensionArray):
+            value = [value]
+        if isinstance(value, list | tuple) and value and not any(isinstance(item, str | int) for item in value):
+            value = {
+                getattr(item, "name", None) or f"{role[:-1]} {position}": item for position, item in enumerate(value, 1)
+            }
         if isinstance(value, Mapping | pd.DataFrame):
             columns = {str(name): column for name, column in value.items()}
             arrays, given[role] = columns | arrays, list(columns)

@@ -3,11 +3,12 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 
 from regdiag.errors import InputError
 from regdiag.inputs import labels
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import AmbiguousError, CellError, is_text, matches
+from regdiag.inputs.text import AmbiguousError, CellError, Column, is_text, matches
 from regdiag.predictions import Category, Floats, Ints
 
 # Past these sizes, fourth powers leave the range of floating point.
@@ -47,16 +48,23 @@ def numbers_if_any(table: Table, name: str) -> Floats | None:
             raise
         except CellError:
             return None
-    if is_text(raw := table.raw(name)) and is_whole(values) and matches(raw, r"^\s*0\d+\s*$").any():
+    if is_whole(values) and _holds_codes(table.raw(name), values):
         return None
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def _holds_codes(raw: Column, values: Floats) -> bool:
+    """007 and a 19-digit account number would lose digits as floating point."""
+    if is_text(raw):
+        return bool(matches(raw, r"^\s*(0\d+|\d{16,})\s*$").any())
+    return bool(pa.types.is_integer(raw.type) and (np.abs(values) >= 2**53).any())
 
 
 def as_labels(table: Table, name: str, rows: Ints | slice = slice(None)) -> Category:
     """Every distinct value as a level."""
     values = numbers_if_any(table, name)
-    # Long codes lose digits as floating point, and 1.10 is not 1.1 when both are there.
-    if values is not None and not (np.abs(values) >= 2**53).any():
+    # 1.10 is not 1.1 when both are there.
+    if values is not None:
         category = labels.from_numbers(values)
         if is_whole(values) or len(category.labels) >= len(labels.from_text(*table.coded(name)).labels):
             return labels.used(Category(category.codes[rows], category.labels))
@@ -67,14 +75,14 @@ def as_labels(table: Table, name: str, rows: Ints | slice = slice(None)) -> Cate
     return labels.used(Category(category.codes[rows], category.labels))
 
 
-def as_segment(table: Table, name: str, rows: Ints | slice) -> tuple[Category, bool]:
-    """The column's levels, or bins if it has many numbers; and whether it was binned."""
+def as_segment(table: Table, name: str, rows: Ints | slice) -> Category:
+    """The column's levels, or bins if it has many numbers."""
     values = numbers_if_any(table, name)
     if values is not None and not NAMES_A_THING.search(name):
         values = values[rows]
         if more_distinct_than(values, MOST_SEGMENT_LEVELS if is_whole(values) else FEW_NUMBERS):
-            return labels.binned(values), True
-    return as_labels(table, name, rows), False
+            return labels.binned(values)
+    return as_labels(table, name, rows)
 
 
 def is_whole(values: Floats) -> bool:

@@ -26,9 +26,10 @@ QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) ?(\d{4})")
 DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 ORDERS = (
     *("%Y %m %d", *DAY_FIRST, *MONTH_FIRST, "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
-    *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%d%b%Y", "%G w%V %u"),
+    *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%d%b%Y", "%Ym%m", "%y %m %d", "%G w%V %u"),
 )
-SPREADSHEET_1970 = 25_569
+# The counts from about 1980 to 2090, the count at 1970, and the seconds in one: days, seconds, milliseconds.
+COUNTS = (((29_000, 70_000), 25_569, DAY), ((3e8, 4e9), 0, 1), ((3e11, 4e12), 0, 1e-3))
 HAS_CLOCK = re.compile("%[HIXTcs]")
 
 
@@ -49,11 +50,12 @@ def typed_times(column: Column) -> Times:
     return Times(instants, np.round(_seconds(pc.local_timestamp(column)) - instants))
 
 
-def spreadsheet_dates(name: str, values: Floats) -> Times | None:
-    """Days since 1900, as a spreadsheet saves a date that lost its format, if the name and the years (1954 on) fit."""
-    if not re.search("date|timestamp", name.lower()) or ((values < 20_000) | (values > 70_000)).any():
-        return None
-    return Times(np.round((values - SPREADSHEET_1970) * DAY))
+def counted_times(name: str, values: Floats) -> Times | None:
+    """Dates that were saved as a count, if the name and the years fit: a spreadsheet's days, or Unix time."""
+    for (low, high), start, seconds in COUNTS if re.search("date|timestamp", name.lower()) else ():
+        if not ((values < low) | (values > high)).any():
+            return Times(np.round((values - start) * seconds, 3 * (seconds < DAY)))
+    return None
 
 
 def looks_like_dates(text: Column, date_format: str | None) -> bool:
@@ -148,7 +150,19 @@ def _in_one_order(days: list[str], date_format: str | None) -> Floats:
             gap = next(iter(re.findall(r"[-/.]", days[position])), "/")
             choices = " or ".join(f"--date-format {order.replace(' ', gap)}" for order in (best, rival))
             raise AmbiguousError("could be day first or month first", position, f"Say which with {choices}.")
+    if best.endswith(" %y") and not date_format:
+        year_first = _days(days, "%y %m %d")
+        # Days that run on under one reading and leap across decades under the other.
+        if np.isfinite(year_first).sum() == np.isfinite(readings[best]).sum() and _span(year_first) < _span(
+            readings[best]
+        ):
+            way_out = "Say which with --date-format, such as %y-%m-%d or %d-%m-%y."
+            raise AmbiguousError("could have its year first or last", int(np.argmax(np.isfinite(year_first))), way_out)
     return readings[best]
+
+
+def _span(seconds: Floats) -> float:
+    return float(np.fmax.reduce(seconds) - np.fmin.reduce(seconds))
 
 
 def _days(days: list[str], order: str) -> Floats:

@@ -22,7 +22,10 @@ def from_estimator(model: Any, features: Any, actual: Any, train: Any) -> Fitted
         raise InputError(f"A {type(model).__name__} has no .predict. Pass a fitted model, or use regdiag.diagnose.")
     if features is None or actual is None:
         raise InputError("This model does not keep its data. Pass the rows too: diagnose_model(model, X, y).")
-    inputs = features.drop(columns=actual) if isinstance(actual, str) and _has(features, actual) else features
+    names = column_names(features) or []
+    inputs = in_training_order(
+        features, [name for name in names if name != actual] if isinstance(actual, str) else None
+    )
     inputs = in_training_order(inputs, _training_columns(model, inputs, train))
     frame, arrays = scored(model.predict, inputs, features, actual)
     design = _least_squares_design(model, inputs, frame, arrays)
@@ -50,7 +53,7 @@ def scored(predict: Callable[[Any], Any], inputs: Any, features: Any, actual: An
 
 def in_training_order(features: Any, trained_on: Sequence[Any] | None) -> Any:
     """Just the columns that the model was trained on, in that order."""
-    names = _column_names(features)
+    names = column_names(features)
     if trained_on is None or names is None:
         return features
     if missing := [f'"{name}"' for name in trained_on if name not in names]:
@@ -60,11 +63,7 @@ def in_training_order(features: Any, trained_on: Sequence[Any] | None) -> Any:
     return features.select(list(trained_on)) if isinstance(features, pa.Table) else features[list(trained_on)]
 
 
-def _has(features: Any, name: str) -> bool:
-    return isinstance(features, pd.DataFrame) and name in features
-
-
-def _column_names(table: Any) -> list[Any] | None:
+def column_names(table: Any) -> list[Any] | None:
     names = getattr(table, "column_names", getattr(table, "columns", None))
     return None if names is None else list(names)
 
@@ -73,9 +72,12 @@ def _training_columns(model: Any, features: Any, train: Any) -> list[Any] | None
     for attribute in ("feature_names_in_", "feature_names_", "feature_name_"):
         if (names := getattr(model, attribute, None)) is not None:
             return list(names)
-    given, trained = _column_names(features), _column_names(train)
+    given, trained = column_names(features), column_names(train)
     if given and trained and set(given) <= set(trained):
         return [name for name in trained if name in given]
+    # Columns labelled 0, 1, 2 came from an array, and their labels are their places in it.
+    if given and set(given) == set(range(len(given))):
+        return sorted(given)
     return None
 
 
@@ -87,7 +89,7 @@ def _count_features(model: Any) -> int | None:
 
 
 def _as_table(features: Any) -> Any:
-    if _column_names(features) is not None:
+    if column_names(features) is not None:
         return features
     matrix = np.asarray(features)
     if matrix.ndim != 2:  # Sparse matrices, images and texts offer no columns to search.
@@ -112,7 +114,7 @@ def _least_squares_design(model: Any, inputs: Any, frame: Any, arrays: dict[str,
         residual = np.asarray(actual, dtype=float) - np.asarray(arrays["predicted"], dtype=float)
     except (ValueError, TypeError, KeyError):  # Reported when the rows are read for scoring.
         return None
-    names = list(map(str, _column_names(terms) or [f"x{position}" for position in range(matrix.shape[1])]))
+    names = list(map(str, column_names(terms) or [f"x{position}" for position in range(matrix.shape[1])]))
     if getattr(last, "fit_intercept", True):
         matrix, names = np.column_stack([np.ones(len(matrix)), matrix]), ["const", *names]
     sizes = np.linalg.norm(matrix, axis=0) * np.linalg.norm(residual)

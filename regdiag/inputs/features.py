@@ -1,11 +1,13 @@
 """Which of the remaining columns are segments and features, and why the others are ignored."""
 
+import re
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from regdiag import words
 from regdiag.inputs import labels
 from regdiag.inputs.columns import (
     FEW_NUMBERS,
@@ -25,6 +27,9 @@ from regdiag.settings import Settings
 
 # If chance alone would repeat this many values and none repeats, somebody made them distinct.
 EXPECTED_REPEATS = 15
+NAMES_A_PERSON = re.compile(
+    r"(?i)(^|[\W_])(customer|client|borrower|patient|employee|user|account|name|e-?mail|phone|address|ssn|iban)([\W_]?(name|number|num))?$"
+)
 
 
 @dataclass
@@ -33,6 +38,14 @@ class Columns:
     numbers: dict[str, Floats] = field(default_factory=dict)
     categories: dict[str, Category] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def remarks(self) -> list[str]:
+        return [
+            f'In {name}, "{words.shorten(pair[0], 30)}" and "{words.shorten(pair[1], 30)}" count as two levels.'
+            for name, category in self.segments.items()
+            if (pair := labels.lookalikes(category))
+        ][:2]
 
 
 @dataclass(frozen=True)
@@ -80,12 +93,12 @@ def read_columns(
             columns.segments[name] = reading.category
     always = [*filter(None, [settings.horizon]), *(gate.each for gate in settings.gates if gate.each)]
     for segment in [*(settings.segments or ()), *always]:
-        columns.segments[segment] = labels.crossed(
-            [
-                as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
-                for name in segment_parts(table, segment)
-            ]
-        )
+        parts = [
+            as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
+            for name in segment_parts(table, segment)
+        ]
+        crossed = labels.crossed(parts)
+        columns.segments[segment] = labels.without_small_levels(crossed, parts) if settings.confidential else crossed
     if settings.confidential:
         for group in (columns.segments, columns.categories):
             group.update({name: labels.without_small_levels(category) for name, category in group.items()})
@@ -93,7 +106,7 @@ def read_columns(
 
 
 def _segment(table: Table, name: str, rows: Ints | slice, reading: Reading | None) -> Category:
-    return reading.category if reading and reading.category else as_segment(table, name, rows)[0]
+    return reading.category if reading and reading.category else as_segment(table, name, rows)
 
 
 def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool, confidential: bool) -> Reading:
@@ -102,8 +115,8 @@ def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool, confid
         return Reading(ignored_as="neither numbers nor labels")
     if kind == "dates" and not is_named:
         return Reading(ignored_as="dates, but not the time column")
-    if confidential and not is_named and NAMES_A_THING.search(name):
-        return Reading(ignored_as="an identifier")
+    if confidential and not is_named and (NAMES_A_THING.search(name) or NAMES_A_PERSON.search(name)):
+        return Reading(ignored_as="an identifier, in a confidential report")
     values = numbers_if_any(table, name)
     if values is not None:
         return _read_numbers(table, name, rows, values[rows], is_named=is_named)

@@ -79,7 +79,10 @@ def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
         LIMITS.check_shape(SOURCE, *frame.shape)
         return [(str(name), _column(values)) for name, values in frame.items()]
     if hasattr(frame, "__arrow_c_stream__") and len(getattr(frame, "shape", (0, 0))) == 2:
-        table = pa.table(frame)
+        try:
+            table = pa.table(frame)
+        except pa.ArrowException as error:
+            raise InputError(f"A column has a type that Arrow cannot hold ({error}). Drop or cast it.") from None
         return list(zip(table.column_names, table.columns, strict=True))
     raise InputError(
         f"Cannot read a table from a {type(frame).__name__}. "

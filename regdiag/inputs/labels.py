@@ -68,11 +68,23 @@ def used(category: Category) -> Category:
     return Category((np.cumsum(present, dtype=np.int32) - 1)[category.codes], labels)
 
 
-def without_small_levels(category: Category) -> Category:
-    """Small levels merged, and joined by the next smallest until the merged level is not small itself."""
-    small = category.counts < SMALLEST_GROUP
-    if small.any() and category.counts[small].sum() < SMALLEST_GROUP and not small.all():
-        small[np.argmin(np.where(small, np.inf, category.counts))] = True
+def without_small_levels(category: Category, margins: Sequence[Category] = ()) -> Category:
+    """Small levels merged, and joined by the next smallest until the merged level is not small itself.
+
+    The same holds within each level of a cross's `margins`, or subtracting from that level would give the rows away.
+    """
+    counts = category.counts
+    small = counts < SMALLEST_GROUP
+    one_row = np.zeros(len(counts), np.intp)
+    one_row[category.codes] = np.arange(len(category.codes))
+    groupings = [np.zeros(len(counts), np.intp), *(margin.codes[one_row] for margin in margins)]
+    merged = -1
+    while merged < (merged := int(small.sum())):
+        for grouping in groupings:
+            held = np.bincount(grouping, counts * small)
+            candidates = np.flatnonzero(~small & ((held > 0) & (held < SMALLEST_GROUP))[grouping])
+            candidates = candidates[np.argsort(counts[candidates], kind="stable")]
+            small[candidates[np.unique(grouping[candidates], return_index=True)[1]]] = True
     labels = [MERGED if merge else label for label, merge in zip(category.labels, small, strict=True)]
     return relabelled(category.codes, labels) if small.any() else category
 

@@ -44,6 +44,9 @@ def decimal_mark_in(columns: Iterable[Column]) -> str | None:
     for text in columns:
         cells = _bare(without_missing_words(text[:SAMPLE]))
         fitting = [mark for mark, pattern in PATTERNS.items() if matches(cells, pattern, null=True).all()]
+        if len(fitting) == 2 and matches(cells, r"^-?\d{3}$").any():
+            # Beside 980, 1.020 is a thousand and more: a program would have written 980.000, or 1.02.
+            fitting = [mark for mark, other in (".,", ",.") if matches(cells, rf"[{other}]\d\d0$").any()]
         marks.update(fitting if len(fitting) == 1 else ())
     return marks.pop() if len(marks) == 1 else None
 

@@ -1,5 +1,6 @@
 """Putting rows in time order, such that the file's order leaves no trace."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, is_mostly_distinct, is_whole, numbers_if_any
-from regdiag.inputs.dates import Times, spreadsheet_dates
+from regdiag.inputs.dates import Times, counted_times
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
 from regdiag.inputs.text import CellError
@@ -27,6 +28,16 @@ def read_time(table: Table, rows: Ints, settings: Settings) -> tuple[Timeline | 
     candidates = list(filter(None, [settings.time])) if settings.time is not None else time_candidates(table, settings)
     if len(candidates) != 1:
         why = f"{words.listing(candidates)} could each be the time column" if candidates else "There is no time column"
+        unread = [
+            name
+            for name in free_columns(table, settings)
+            if re.search("^(date|time|datetime|timestamp)$", name.lower()) and table.kind(name) == "text"
+        ]
+        if unread and not candidates and settings.time is None:
+            return None, [
+                f'Column "{unread[0]}" cannot be read as times, so nothing is judged over time. Give its spelling with'
+                " --date-format."
+            ]
         return None, [f"{why}, so nothing is judged over time." + " Name one with --time." * bool(candidates)]
     name, scored = candidates[0], table.take(rows)
     time = _timeline(scored, name)
@@ -45,15 +56,13 @@ def _timeline(table: Table, name: str) -> Timeline:
     if steps is None:
         with table.explaining(name):
             times = table.times(name)
-            if (unreal := (times.values < FIRST_AND_LAST_YEAR[0]) | (times.values > FIRST_AND_LAST_YEAR[1])).any():
-                raise InputError(
-                    f'Column "{name}" has {unreal.sum():,} times outside the years 1 to 9999. Correct them.'
-                )
+            if ((times.values < FIRST_AND_LAST_YEAR[0]) | (times.values > FIRST_AND_LAST_YEAR[1])).any():
+                raise InputError(f'Column "{name}" has times outside the years 1 to 9998. Correct them.')
     elif is_whole(steps) and ((steps > 18_000_000) & (steps < 22_000_000)).all():
         with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
             times = table.times(name)
     else:
-        times = spreadsheet_dates(name, steps)
+        times = counted_times(name, steps)
     if times is None:
         assert steps is not None
         return Timeline(name, steps, is_calendar=False)

@@ -9,14 +9,16 @@ from regdiag import words
 from regdiag.dataset import Dataset
 from regdiag.errors import InputError
 from regdiag.inputs import labels
-from regdiag.inputs.columns import as_labels, measure, numbers_if_any
+from regdiag.inputs.columns import as_labels, measure
 from regdiag.inputs.features import read_columns
 from regdiag.inputs.order import read_time, repeated_keys, settled, time_order
-from regdiag.inputs.roles import named_columns, resolve_columns, role_columns, usual_column
-from regdiag.inputs.selection import filtered, find_split, split_parts, stage
+from regdiag.inputs.roles import named_columns, resolve_columns, role_columns
+from regdiag.inputs.selection import select
+from regdiag.inputs.splits import TRAINING, stage
 from regdiag.inputs.table import Table
-from regdiag.inputs.totals import footer_rows
-from regdiag.predictions import MISSING, SMALLEST_GROUP, Floats, Ints, Mask, Predictions, Training
+from regdiag.inputs.totals import without_footer
+from regdiag.inputs.training import read_training
+from regdiag.predictions import MISSING, SMALLEST_GROUP, Floats, Ints, Mask, Predictions
 from regdiag.settings import Settings
 
 
@@ -25,29 +27,13 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
     assert settings.actual and settings.predicted
     if not table.length:
         raise InputError(f"{table.source} has a header but no rows. Check the export.")
-    aside = footer_rows(table, settings.actual, settings.predicted)
-    table = table.take(np.flatnonzero(~np.logical_or.reduce(list(aside.values()))))
+    table, footer = without_footer(table, settings.actual, settings.predicted)
     everything = _measures(table, settings)
+    selection = select(table, everything.weight, settings)
+    settings, wanted, parts = selection.settings, selection.wanted, selection.parts
 
-    wanted = filtered(table, settings)
-    aside["outside --where"] = ~wanted
-    if everything.weight is not None:
-        aside["zero weight"] = wanted & (everything.weight == 0)
-        wanted = wanted & ~aside["zero weight"]
-    settings = settings.but(split=find_split(table, settings) if settings.split is None else settings.split or None)
-    parts = _parts(table, settings, wanted)
-    remarks = []
-    if parts:
-        *others, scored = parts
-        aside |= {f"{settings.split} = {label}": parts[label] for label in others}
-        wanted = parts[scored]
-        remarks.append(
-            f"Only the rows with {settings.split} = {scored} are scored."
-            + " They are training rows, so the errors are in-sample." * (stage(scored) == 0)
-        )
-
-    has_actual, has_prediction = np.isfinite(everything.actual), np.isfinite(everything.predicted)
-    usable = has_actual & has_prediction
+    has_actual = np.isfinite(everything.actual)
+    usable = has_actual & np.isfinite(everything.predicted)
     missing_actuals, missing_predictions = int((wanted & ~has_actual).sum()), int((wanted & has_actual & ~usable).sum())
     positions = np.flatnonzero(wanted & usable)
     _check_enough(table, settings, len(positions), missing_actuals, missing_predictions)
@@ -55,31 +41,27 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
     rows, positions, time_remarks = _ordered(table, everything, positions, settings)
     # A column such as year, which we only guessed to be the time, may as well be one of the model's features.
     is_guess = settings.time is None and rows.time is not None and not rows.time.is_calendar and not rows.is_series
-    taken = role_columns(table, settings if is_guess else settings.but(time=rows.time and rows.time.name))
     settings = settings.but(time=rows.time.name if rows.time else None)
-    remarks += time_remarks + repeated_keys(table, positions, rows, settings)
-    named = named_columns(table, settings)
+    taken = role_columns(table, settings.but(time=None) if is_guess else settings)
+    key_remarks, named = repeated_keys(table, positions, rows, settings), named_columns(table, settings)
     in_file_order = len(positions) == table.length and bool((np.diff(positions) > 0).all())
     columns = read_columns(table, slice(None) if in_file_order else positions, settings, taken, named)
     rows = replace(rows, segments=columns.segments, numbers=columns.numbers, categories=columns.categories)
-    remarks += [
-        f'In {name}, "{words.shorten(pair[0], 30)}" and "{words.shorten(pair[1], 30)}" count as two levels.'
-        for name, category in columns.segments.items()
-        if (pair := labels.lookalikes(category))
-    ][:2]
-    if train is None and len(parts) > 1:
-        train = next((table.take(np.flatnonzero(part)) for label, part in parts.items() if stage(label) == 0), None)
+
+    learned = [part for label, part in list(parts.items())[:-1] if stage(label) == TRAINING]
+    if train is None and learned:
+        train = table.take(np.flatnonzero(np.logical_or.reduce(learned)))
+    assert settings.actual
+    training = read_training(train, rows, settings.actual) if train else None
     return Dataset(
-        rows=replace(
-            settled(rows) if rows.time else rows, training=_training(train, rows, settings) if train else None
-        ),
+        rows=replace(settled(rows) if rows.time else rows, training=training),
         settings=settings,
         named=named,
         ignored=columns.ignored,
         missing_actuals=missing_actuals,
         missing_predictions=missing_predictions,
-        set_aside={reason: int(marked.sum()) for reason, marked in aside.items() if marked.any()},
-        remarks=tuple(remarks),
+        set_aside=footer | selection.set_aside,
+        remarks=(*selection.remarks, *time_remarks, *key_remarks, *columns.remarks),
         splits={label: everything.take(part & usable) for label, part in parts.items() if (part & usable).any()},
     )
 
@@ -116,11 +98,6 @@ def _refuse(table: Table, name: str | None, faulty: Mask, rule: str) -> None:
         raise InputError(
             f'Column "{name}" {rule}, but is not in {words.count(int(faulty.sum()), "row")} ({place}). Correct them.'
         )
-
-
-def _parts(table: Table, settings: Settings, wanted: Mask) -> dict[str, Mask]:
-    parts = split_parts(table, settings.split) if settings.split else {}
-    return {label: part & wanted for label, part in parts.items() if (part & wanted).any()}
 
 
 def _check_enough(table: Table, settings: Settings, rows: int, missing_actuals: int, missing_predictions: int) -> None:
@@ -161,19 +138,3 @@ def _ordered(
         rows = replace(rows, horizon=np.maximum(steps[positions], 1).astype(np.int32))
     order = time_order(rows) if time else None
     return (rows, positions, remarks) if order is None else (rows.take(order), positions[order], remarks)
-
-
-def _training(table: Table, rows: Predictions, settings: Settings) -> Training:
-    assert settings.actual
-    name = table.find(settings.actual) or usual_column(table, "actual", Settings())
-    totals = footer_rows(table, name, name)
-    table = table.take(np.flatnonzero(~np.logical_or.reduce(list(totals.values()))))
-    actual = measure(table, name)
-    known = np.flatnonzero(np.isfinite(actual))
-    if not len(known):
-        raise InputError(f'The training rows of {table.source} have no actuals in "{name}". Check --train.')
-    numbers = {name: numbers_if_any(table, found) for name in rows.numbers if (found := table.find(name))}
-    categories = {name: as_labels(table, found, known) for name in rows.categories if (found := table.find(name))}
-    return Training(
-        actual[known], {name: values[known] for name, values in numbers.items() if values is not None}, categories
-    )

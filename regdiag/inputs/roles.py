@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import is_whole, numbers_if_any
-from regdiag.inputs.dates import spreadsheet_dates
+from regdiag.inputs.dates import counted_times
 from regdiag.inputs.features import segment_parts
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
@@ -97,7 +97,7 @@ def _holds_steps(table: Table, name: str) -> bool:
     values = numbers_if_any(table, name)
     if values is None or not len(known := np.unique(values[~np.isnan(values)])) > 1:
         return False
-    if spreadsheet_dates(name, known):
+    if counted_times(name, known):
         return True
     repeats = len(known) < len(values)
     if repeats and known[-1] <= CYCLE_LENGTHS.get(simplified(name), -np.inf):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -40,6 +41,8 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
             columns = _ragged_columns(source, text, sep, header_line, len(header))
     except csv.Error as error:
         raise InputError(f"{source} is not a well-formed table: {error}. Check its quotes, or name --sep.") from None
+    if '"' in text and text.count("\n") > header_line + len(columns[0]):
+        _check_no_swallowed_rows(source, columns, sep)
     return _laid_out(source, header, columns, header_line + 1, settings, trust_dots=sep != ";")
 
 
@@ -126,6 +129,21 @@ def _regular_columns(body: pa.Buffer, sep: str, width: int, *, quoted: bool) -> 
     unclosed = quoted and "\n" in str(table.column(width - 1)[-1].as_py() if len(table) else "")
     spaced = quoted and any(pc.any(pc.starts_with(column, ' "')).as_py() for column in table.columns)
     return None if unclosed or spaced else list(table.columns)
+
+
+def _check_no_swallowed_rows(source: str, columns: list[Column], sep: str) -> None:
+    """Between two stray quotes, whole rows become one cell."""
+    for column in columns:
+        suspects = pc.and_(
+            pc.match_substring(column, "\n"), pc.greater_equal(pc.count_substring(column, sep), len(columns) - 1)
+        )
+        for cell in column.filter(suspects).to_pylist():
+            inner = cell.split("\n")[1:-1]
+            if inner and all(line.count(sep) == len(columns) - 1 and re.search(r"\d", line) for line in inner):
+                raise InputError(
+                    f'A stray quote in {source} makes one cell of several rows, from "{words.shorten(cell, 40)}".'
+                    " Remove it."
+                )
 
 
 def _ragged_columns(source: str, text: str, sep: str, header_line: int, width: int) -> list[Column]:

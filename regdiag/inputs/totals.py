@@ -6,21 +6,28 @@ from regdiag.inputs.table import Table
 from regdiag.inputs.text import CellError, is_text, matches
 from regdiag.predictions import Floats, Mask
 
-TOTAL = r"(?i)^\s*(?:(?:.* )?(?:sub-? ?)?totals?(?: .*)?|sum|summe|gesamt|average|mean|all|overall|合计|总计):?\s*$"
+TOTAL = (
+    r"(?i)^\s*(?:(?:.* )?(?:sub-? ?)?totals?(?: .*)?|sum|summe|gesamt|average|mean|all(?: .*)?|overall|合计|总计):?\s*$"
+)
 FOOT = 6
 # Totals are often rounded, or summed before the rows were.
 ROUNDING = 0.002
+# A row called a total that comes this near the sum of all others is one, if out of date.
+STALE = 0.1
 
 
-def footer_rows(table: Table, actual: str, predicted: str) -> dict[str, Mask]:
-    """Rows that are totals or notes, by what they are."""
+def without_footer(table: Table, actual: str, predicted: str) -> tuple[Table, dict[str, int]]:
+    """The table without its totals and notes, and how many of each there were."""
     notes = _notes(table)
     body = table.take(np.flatnonzero(~notes))
     totals = np.zeros(table.length, bool)
     totals[~notes] = _labelled_totals(body, actual)
     if not totals.any():
         totals[~notes] = _unlabelled_total(body, actual, predicted)
-    return {"totals": totals, "notes under the table": notes}
+    found = {"totals": totals, "notes under the table": notes}
+    return table.take(np.flatnonzero(~totals & ~notes)), {
+        what: int(rows.sum()) for what, rows in found.items() if rows.any()
+    }
 
 
 def _notes(table: Table) -> Mask:
@@ -52,7 +59,15 @@ def _labelled_totals(table: Table, actual: str) -> Mask:
         summed = [np.nansum(values), np.nansum(values) / max(np.isfinite(values).sum(), 1)]
         # Subtotals and a grand total together count every row twice.
         is_summary = np.isclose(totals[:, None], summed, rtol=ROUNDING, atol=0).any(axis=1) | np.isnan(totals)
-        if is_summary.all() or np.isclose(np.nansum(totals), [summed[0], 2 * summed[0]], rtol=ROUNDING, atol=0).any():
+        if (
+            is_summary.all()
+            or np.isclose(
+                np.nansum(totals),
+                [summed[0], 2 * summed[0]],
+                rtol=STALE if len(values) >= 5 * len(totals) else ROUNDING,
+                atol=0,
+            ).any()
+        ):
             return marked
     return np.zeros(table.length, bool)
 

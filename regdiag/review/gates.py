@@ -16,6 +16,8 @@ from regdiag.settings import GateSetting
 
 # Over all gates, so that the record stays small. Failing levels are listed first.
 LISTED_LEVELS = 300
+# A rule against the baseline must cover this share of the rows.
+FEWEST_MATCHED = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,13 @@ class Contract:
             if self.is_first_version:
                 return {"metric": rule.metric, "passed": None, "why": "There is no earlier version to compare with."}
             return {"metric": rule.metric, "passed": False, "why": "It needs a baseline; give one with --baseline."}
+        matched = self.record.comparison and self.record.comparison.matched_rows
+        if rule.factor is not None and matched and matched < FEWEST_MATCHED * self.record.data.rows:
+            return {
+                "metric": rule.metric,
+                "passed": False,
+                "why": f"It cannot be judged: the baseline has only {matched:,} of these rows.",
+            }
         return {"metric": rule.metric} | (
             self._in_each_level(gate, rule, most_levels) if gate.each else self._overall(rule)
         )
@@ -75,6 +84,8 @@ class Contract:
             value, baseline = change.new, change.old
         limit = _rounded(rule.limit(baseline))
         why = "Rows without a prediction escape every other gate." if rule.metric == "missing_predictions" else None
+        if rule.is_signed and rule.factor is None and rule.holds(value, limit) and not rule.holds(-value, limit):
+            why = f"The rule limits one side only, and predictions run {words.direction(value)}."
         return {"value": value, "limit": limit, "passed": rule.holds(value, limit), "why": why if value else None}
 
     def _in_each_level(self, gate: GateSetting, rule: MetricRule, most: int) -> dict[str, Any]:

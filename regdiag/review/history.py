@@ -9,7 +9,8 @@ from regdiag.analysis import charts
 from regdiag.catalog import kind_of, unit_of, value_of
 from regdiag.record import Plot, Record
 
-DIGEST = re.compile(r"(?=.*[a-f])[0-9a-f]{7,}")
+# Commit hashes, which may be all digits, and dates that do not start with the year.
+UNORDERED = re.compile(r"[0-9a-f]{7,}|\d\d?[-./]\d\d?[-./]\d{4}")
 
 
 def in_order(records: Iterable[Record]) -> list[Record]:
@@ -23,7 +24,12 @@ def version_key(version: str) -> tuple[Any, ...]:
 
 def is_numbered(version: str) -> bool:
     """Whether versions like this one can be put in order by name. Commit hashes and code names cannot."""
-    return any(map(str.isdigit, version)) and not DIGEST.fullmatch(version)
+    return any(map(str.isdigit, version)) and not UNORDERED.fullmatch(version)
+
+
+def family(version: str) -> str:
+    """The word before the number. release-12 and 1.11 belong to different sequences."""
+    return re.split(r"\d", version.lower())[0].removesuffix("v")
 
 
 def history_plots(records: list[Record]) -> dict[str, Plot]:

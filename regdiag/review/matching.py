@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from regdiag.predictions import Ints, Predictions
+from regdiag.predictions import SMALLEST_GROUP, Ints, Predictions
 
-# With less in common than this, the shared rows say little about either test set.
+# With less in common than this, the shared rows say little about the new test set.
 SMALLEST_OVERLAP = 0.1
 # Two exports of the same actuals may be rounded differently, or held in 32 bits.
 SAME_ACTUAL = 1e-6
@@ -48,9 +48,15 @@ def match_rows(old: Predictions, new: Predictions) -> Match | None:
         agree = np.abs(old.actual[old_rows] - new.actual[new_rows]) <= slack
         if by == "position" and not agree.all():
             return None
-        if agree.sum() < max(SMALLEST_OVERLAP * min(len(old), len(new)), 1):
+        if agree.sum() < max(SMALLEST_OVERLAP * len(new), min(SMALLEST_GROUP, len(new))):
             return None
-        return Match(old_rows[agree], new_rows[agree], by, int((~agree).sum()))
+        shared = np.flatnonzero(agree)
+        # Subtracting the shared rows' figures from the whole table's must not leave a lone row.
+        if new.confidential and any(0 < len(side) - len(shared) < SMALLEST_GROUP for side in (old, new)):
+            shared = shared[:-SMALLEST_GROUP]
+        if new.confidential and len(shared) < SMALLEST_GROUP:
+            return None
+        return Match(old_rows[shared], new_rows[shared], by, int((~agree).sum()))
     return None
 
 

@@ -34,5 +34,8 @@ def _gain(key: str, change: Change | None) -> float | None:
         return None
     old, new = change.old, change.new
     gain = new - old if kind_of(key).better == "higher" else abs(old) - abs(new)
-    # From zero no relative change exists, so any move counts as a whole one.
-    return gain / abs(old) if old else math.copysign(bool(gain), gain)
+    # A bias near zero is all noise, and any change in it is many times its size.
+    if "bias" in key and change.verdict == "same":
+        return 0.0
+    # From a baseline near zero the ratio has no bound, and would drown the other metrics.
+    return max(min(gain / abs(old), 1), -1) if old else math.copysign(bool(gain), gain)

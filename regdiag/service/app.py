@@ -48,6 +48,8 @@ def make_app(config: Mapping[str, Any], token: str | None, *, on_loopback: bool)
         try:
             given = parameters.given_settings(request)
             settings = layered(config, given)
+            if layered(config, {}).confidential and not settings.confidential:
+                raise InputError("This server gives confidential reports only.")
             name, media_type = parameters.body_name(request), parameters.answer_type(request)
             async with queue.turn(request) as body:
                 return await run_in_threadpool(_answer, name, body, settings, media_type, "baseline" not in given)

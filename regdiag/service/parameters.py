@@ -1,5 +1,6 @@
 """What a request says: its settings, the format of its body, and the format that it wants back."""
 
+import re
 from typing import Any
 
 from fastapi import HTTPException, Request
@@ -36,7 +37,8 @@ def given_settings(request: Request) -> dict[str, Any]:
         if name in given and name not in REPEATED:
             raise InputError(f'"{name}" is given twice. Give it once.')
         given[name] = [*given.get(name, []), value] if name in REPEATED else value
-    return given
+    charset = re.search(r"charset=\"?([\w-]+)", request.headers.get("content-type", ""), re.IGNORECASE)
+    return ({"encoding": charset[1]} if charset else {}) | given
 
 
 def body_name(request: Request) -> str:

@@ -204,3 +204,35 @@ def test_parquet_columns_that_are_not_used_are_not_read(clean, tmp_path, monkeyp
 def test_a_label_merged_down_a_sheet_belongs_to_each_row(clean, tmp_path):
     clean.sort_values("region").set_index(["region", "timestamp"]).to_excel(path := tmp_path / "m.xlsx")
     assert regdiag.diagnose(path).segments == regdiag.diagnose(clean).segments
+
+
+@pytest.mark.parametrize("content", ["y\tyhat\n980\t1.010\n1.020\t990\n", 'y,yhat\n980,"1,010"\n"1,020",990\n'])
+def test_whole_numbers_beside_a_trailing_zero_show_a_thousands_separator(content, tmp_path):
+    assert value(report_of(tmp_path / "a.csv", content), "mae") == 30
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('item,y,yhat\n"a,1,2\nb,3,4\nc,5,6\n"d,7,8\ne,1,2\n', "stray quote"),
+        ("day,y,yhat\n" + "".join(f"24-01-{day},1,2\n" for day in range(10, 29)), "year first or last"),
+    ],
+)
+def test_what_would_be_misread_in_silence_is_refused(content, message, tmp_path):
+    with pytest.raises(regdiag.InputError, match=message):
+        report_of(tmp_path / "a.csv", content)
+
+
+@pytest.mark.parametrize(("label", "factor", "place"), [("Total", 1.01, -1), ("All regions", 1, 0)])
+def test_a_stale_or_leading_total_is_not_scored(label, factor, place, clean):
+    total = pd.DataFrame({"y_true": [clean.y_true.sum() * factor], "y_pred": [clean.y_pred.sum()], "region": [label]})
+    assert (
+        regdiag.diagnose(pd.concat([clean, total] if place else [total, clean])).metrics
+        == regdiag.diagnose(clean).metrics
+    )
+
+
+def test_unix_times_and_long_codes_keep_their_meaning(clean, tmp_path):
+    rows = clean.assign(timestamp=clean.timestamp.astype("datetime64[ms]").astype(int), code=2**60 + np.arange(60) % 3)
+    for report in (regdiag.diagnose(rows), report_of(tmp_path / "a.csv", rows.to_csv(index=False))):
+        assert (report.record.data.period[0], len(report.segments["code"])) == ("2024-03-01 00:30", 3)

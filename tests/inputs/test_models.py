@@ -139,3 +139,35 @@ def test_a_scikit_learn_line_on_its_own_rows_is_known_to_be_in_sample(table):
 def test_what_is_not_a_fitted_model_is_refused(model, message):
     with pytest.raises(regdiag.InputError, match=message):
         regdiag.diagnose_model(model, [[1], [2]], [1, 2])
+
+
+@pytest.mark.parametrize(
+    "change", [lambda rows: rows.sort_values("age", inplace=True), lambda rows: rows.update(rows.y_true * 2)]
+)
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
+def test_a_frame_changed_after_the_fit_is_not_trusted(change, table):
+    results = smf.ols("y_true ~ age + load", table).fit()
+    change(table)
+    assert value(regdiag.diagnose_model(results), "r2") == approx(results.rsquared, rel=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::statsmodels.tools.sm_exceptions.ModelWarning")
+def test_other_statsmodels_fits_are_scored(table):
+    fits = [
+        smf.ols("y_true ~ age + load", table).fit_regularized(alpha=1e-4),
+        smf.mixedlm("y_true ~ age + load", table, groups="region").fit(),
+        smf.wls("y_true ~ age + load", table, weights=np.arange(600) > 4).fit(),
+        sm.GLS(table.y_true, sm.add_constant(table[FEATURES]), sigma=np.ones(600)).fit(),
+    ]
+    for results in fits:
+        report = regdiag.diagnose_model(results)
+        assert (value(report, "rmse"), verdicts(report)["heteroscedasticity"]) == (approx(2, rel=0.1), "pass")
+    assert "np.log(y_true)" in str(regdiag.diagnose_model(smf.ols("np.log(y_true) ~ age", table).fit()))
+
+
+def test_a_forecast_is_matched_by_label_and_gaps_delay_the_start(rng):
+    series = pd.Series(1000 + rng.normal(size=300).cumsum()).mask(np.arange(300) < 5)
+    results = sm.tsa.ARIMA(series[:250], order=(1, 1, 0)).fit()
+    assert value(regdiag.diagnose_model(results), "rmse") == approx(1, rel=0.15)
+    with pytest.raises(regdiag.InputError, match="labels"):
+        regdiag.diagnose_model(results, None, series[280:])

@@ -83,3 +83,19 @@ def test_a_confidential_report_holds_no_single_row(loans, tmp_path, with_baselin
         count for plot in report.record.plots.values() for mark in plot.marks for row in mark.counts for count in row
     ]
     assert min(filter(None, counts)) >= 10
+
+
+def test_no_row_is_left_over_when_confidential_figures_are_subtracted(table):
+    table = table.assign(
+        product=np.where(table.region == "North", "a", np.resize(["a", "b"], 600)), customer=np.resize([*"xyz"], 600)
+    )
+    lone = table.index[table.region == "North"][0]
+    table["y_true"] = table.y_pred - abs(table.y_true - table.y_pred)
+    table.loc[lone, ["product", "y_true"]] = ["b", table.y_pred[lone] + 1.23456]
+    report = regdiag.diagnose(
+        table, confidential=True, segments=["region", "region:product"], baseline=table.y_pred.mask(table.index == 3)
+    )
+    assert not any(level.startswith("North") for level in report.segments["region:product"])
+    assert value(report, "under_mae") is None
+    assert report.comparison.matched_rows <= 590
+    assert "customer" in report.record.data.ignored

@@ -124,3 +124,15 @@ def test_a_cause_that_became_a_symptom_has_not_gone(table):
         (),
         ("A bias in the average prediction",),
     )
+
+
+@pytest.mark.parametrize("versions", [("9876543", "1234567"), ("31-01-2024", "01-02-2024"), ("V1.11", "release-1.12")])
+def test_names_that_only_look_ordered_follow_the_order_of_writing(versions, table, folder):
+    regdiag.diagnose(table, model_version=versions[0]).save(formats="json")
+    assert regdiag.diagnose(table, model_version=versions[1], baseline="previous").comparison.baseline == versions[0]
+
+
+def test_noise_in_a_bias_near_zero_does_not_decide_the_scorecard(table, rng):
+    old = table.y_pred + 1.5 * rng.normal(size=len(table))
+    old += (table.y_true - old).mean() - 0.001
+    assert regdiag.diagnose(table, baseline=old, scorecard={"rmse": 9, "bias": 1}).comparison.scorecard.winner == "new"

@@ -75,3 +75,17 @@ def test_a_warning_gate_does_not_block_and_gates_head_page_one(table):
     assert report.passed
     first = pages(report.to_pdf())[0]
     assert first.index("mae <= 1") < first.index("Would permit: Automate") < first.index("RMSE")
+
+
+def test_a_baseline_with_few_of_the_rows_cannot_pass_a_gate(table):
+    few = table.y_pred.where(table.index < 100)
+    judged = gate(table.assign(y_pred=table.y_pred + 30 * few.isna()), "rmse <= baseline", baseline=few)
+    assert (judged.passed, judged.why) == (False, "It cannot be judged: the baseline has only 100 of these rows.")
+
+
+def test_signs_do_not_turn_a_relative_gate_round(table):
+    assert gate(table.assign(y_pred=table.y_pred + 50), "bias <= baseline", baseline=table.y_pred).passed is False
+    assert gate(table.assign(y_pred=table.y_pred + 50), "r2 >= baseline * 0.95", baseline=table.y_pred + 50).passed
+    assert "one side only" in gate(table.assign(y_pred=table.y_pred + 50), "bias <= 2").why
+    with pytest.raises(regdiag.InputError, match="Write 90"):
+        gate(table, "within_1 >= 0.9")

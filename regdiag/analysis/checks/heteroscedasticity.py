@@ -6,7 +6,7 @@ from statsmodels.stats.diagnostic import het_breuschpagan, het_goldfeldquandt
 
 from regdiag import words
 from regdiag.analysis.charts import quantile_bins
-from regdiag.analysis.checks.regression import powers, standardised
+from regdiag.analysis.checks.regression import powers, regression, standardised
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
 from regdiag.predictions import Floats, Predictions
@@ -35,13 +35,18 @@ def heteroscedasticity(subject: Subject) -> Check:
         "spearman": _spearman(rows, np.abs(residual)),
         **on_features,
     }
-    fifths = _fifths(subject)
+    ranked = tests["spearman"]
+    if not subject.tame.all():  # A wild row tilts the line, and so every other row's distance from it.
+        line = regression(subject.residual[subject.tame], subject.score[subject.tame], degree=1)
+        residual = subject.residual - np.polynomial.polynomial.polyval(subject.score, line.params)
+        ranked = _spearman(rows, np.abs(residual) / (residual[subject.tame].std() or 1))
+    fifths = _fifths(rows.predicted[subject.tame], residual[subject.tame])
     if fifths is None:
         return not_run("too few rows have different predictions", tests)
     ratio, p_value, wide, narrow = fifths
     # The ranks of small counts follow the prediction even when their variance is right.
-    if tests["spearman"].p_value is not None and not rows.is_sparse_counts:
-        p_value = 2 * min(p_value, tests["spearman"].p_value)
+    if ranked.p_value is not None and not rows.is_sparse_counts:
+        p_value = 2 * min(p_value, ranked.p_value)
     result = verdict(p_value, size=ratio, warn=WARN, fail=FAIL)
     beyond = "" if rows.expected_spread is None else ", given the spread expected of each row"
     if result != "pass":
@@ -117,9 +122,8 @@ def _on_features(rows: Predictions) -> Statistic:
     return statistic(value, float(chdtrc(rank, max(value, 0))), int(rank))
 
 
-def _fifths(subject: Subject) -> tuple[float, float, str, str] | None:
+def _fifths(predicted: Floats, residual: Floats) -> tuple[float, float, str, str] | None:
     """The widest fifth's spread over the narrowest's, the p-value of that gap, and where the two lie."""
-    predicted, residual = subject.rows.predicted[subject.tame], subject.off_line[subject.tame]
     fifth = quantile_bins(predicted, 5 if len(predicted) >= 30 else 2)
     rows = np.maximum(np.bincount(fifth), 1)
     squares = (residual - (np.bincount(fifth, residual) / rows)[fifth]) ** 2

@@ -103,7 +103,12 @@ def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None
     if rows.confidential:
         starts = np.unique(ranks // SMALLEST_GROUP * SMALLEST_GROUP)
         starts = starts[starts + SMALLEST_GROUP <= count]
-        ranks, seen = starts + SMALLEST_GROUP // 2, ordered[starts[:, None] + np.arange(SMALLEST_GROUP)].mean(axis=1)
+        ranks, seen = (
+            starts + SMALLEST_GROUP // 2,
+            np.clip(ordered[starts[:, None] + np.arange(SMALLEST_GROUP)], *charts.shown_range(ordered, rows)).mean(
+                axis=1
+            ),
+        )
     normal = ndtri((ranks + 0.625) / (count + 0.25))
     lower, centre, upper = np.quantile(charts.thinned(ordered), [0.25, 0.5, 0.75])
     centre, spread = (lower + upper) / 2, (upper - lower) / 1.349 or float(ordered.std())

@@ -63,9 +63,9 @@ def _card(record: Record, key: str) -> Card:
     arrow = None
     if change and change.old is not None and change.new is not None and change.verdict != "not_comparable":
         sign = "≈" if change.verdict == "same" else "▲" if change.new > change.old else "▼"
-        arrow = Mark(
-            f"{sign} {change.verdict}, was {values.digits(record, key, change.old)}", MARKS[change.verdict].tone
-        )
+        is_partial = record.comparison is not None and record.comparison.matched_rows not in (None, record.data.rows)
+        before = f"was {values.digits(record, key, change.old)}" if not is_partial else "on shared rows"
+        arrow = Mark(f"{sign} {change.verdict}, {before}", MARKS[change.verdict].tone)
     return Card(name, gloss, text, unit, f"95%: {interval}" if interval else "too few rows for an interval", arrow)
 
 

@@ -44,6 +44,10 @@ def test_one_wild_row_neither_hides_a_fault_nor_makes_one(rng):
     sound = regdiag.diagnose(actual=3 * score + noise, predicted=predicted, time=np.arange(2000))
     funnel = regdiag.diagnose(actual=3 * score + noise * np.exp(score / 2), predicted=predicted)
     assert set(verdicts(sound).values()) == {"pass", "not_run"}
+    typo = regdiag.diagnose(
+        actual=np.append(987654, (3 * score + noise)[1:]), predicted=3 * score, time=np.arange(2000)
+    )
+    assert set(verdicts(typo).values()) == {"pass", "not_run"}
     assert verdicts(funnel)["heteroscedasticity"] == "fail"
 
 

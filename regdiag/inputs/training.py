@@ -1,0 +1,33 @@
+"""The rows that the model learned from."""
+
+import numpy as np
+
+from regdiag.errors import InputError
+from regdiag.inputs.columns import as_labels, measure, numbers_if_any
+from regdiag.inputs.roles import usual_column
+from regdiag.inputs.table import Table
+from regdiag.inputs.totals import without_footer
+from regdiag.predictions import Predictions, Training
+from regdiag.settings import Settings
+
+
+def read_training(table: Table, rows: Predictions, actual_name: str) -> Training:
+    features = {name: found for name in (*rows.numbers, *rows.categories) if (found := table.find(name))}
+    try:
+        # A feature called y, such as a coordinate, is not the target.
+        name = table.find(actual_name) or usual_column(table, "actual", Settings(ignore=tuple(features.values())))
+    except InputError:
+        raise InputError(
+            f'{table.source} needs the actuals in a column "{actual_name}". It has {table.listed()}.'
+        ) from None
+    table, _ = without_footer(table, name, name)
+    actual = measure(table, name)
+    known = np.flatnonzero(np.isfinite(actual))
+    if not len(known):
+        raise InputError(f'The training rows of {table.source} have no actuals in "{name}". Check --train.')
+    numbers = {name: numbers_if_any(table, found) for name, found in features.items() if name in rows.numbers}
+    return Training(
+        actual[known],
+        {name: values[known] for name, values in numbers.items() if values is not None},
+        {name: as_labels(table, found, known) for name, found in features.items() if name in rows.categories},
+    )
