@@ -98,7 +98,7 @@ def _run_checks(scores: Scores, sequence: Sequence | str) -> dict[str, Check]:
     from regdiag.analysis.checks import CHECKS, Subject
 
     subject = Subject(scores.dataset.rows, scores.terms.settings, scores.blocks, sequence)
-    with np.errstate(divide="ignore", invalid="ignore"):  # A test that divides by zero is reported as undefined.
+    with np.errstate(all="ignore"):  # A test that divides by zero is reported as undefined.
         return {check.__name__: check(subject) for check in CHECKS}
 
 

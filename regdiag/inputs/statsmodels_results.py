@@ -49,12 +49,12 @@ def _own_rows(results: Any) -> Fitted:
         return full
 
     # A count model's fittedvalues are on the log scale; predict() is always on the target's.
-    predicted = np.asarray(
-        one_dimensional(
-            "the model's predictions",
-            results.predict() if not hasattr(results, "random_effects") else results.fittedvalues,
-        )
-    )
+    try:
+        # A mixed model's predict() leaves out the random effects.
+        predicted = results.fittedvalues if type(model).__name__ == "MixedLM" else results.predict()
+    except ValueError as error:
+        raise InputError(f"The model could not predict its own rows: {error}") from error
+    predicted = np.asarray(one_dimensional("the model's predictions", predicted))
     actual, frame, remarks = every_row(model.endog), _formula_frame(model, kept), [IN_SAMPLE]
     if frame is None:
         frame = pd.DataFrame(every_row(model.exog), columns=_terms(model)).drop(columns=_constants(model))

@@ -67,7 +67,7 @@ def odd_case(seed):
     return table, {name: option for name, option in options.items() if rng.random() < 0.25}
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", [*range(150), 437, 1460, 2986, 3365, 3673])
 def test_an_odd_table_ends_in_a_valid_report_or_a_clear_error(seed, tmp_path):
     table, settings = odd_case(seed)
     try:

@@ -155,7 +155,9 @@ def test_a_frame_changed_after_the_fit_is_not_trusted(change, table):
 def test_other_statsmodels_fits_are_scored(table):
     fits = [
         smf.ols("y_true ~ age + load", table).fit_regularized(alpha=1e-4),
-        smf.mixedlm("y_true ~ age + load", table, groups="region").fit(),
+        smf.mixedlm(
+            "y_true ~ age + load", table.assign(y_true=table.y_true + 5 * (table.region == "East")), groups="region"
+        ).fit(),
         smf.wls("y_true ~ age + load", table, weights=np.arange(600) > 4).fit(),
         sm.GLS(table.y_true, sm.add_constant(table[FEATURES]), sigma=np.ones(600)).fit(),
     ]

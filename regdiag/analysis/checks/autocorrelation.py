@@ -86,5 +86,7 @@ def _breusch_godfrey(sequence: Sequence) -> Statistic:
         return statistic(np.nan)
     left = sequence.values - np.polynomial.polynomial.polyval(score, line.params)
     lagged = np.append(0, left[:-1] if pairs is None else left[:-1] * pairs)
-    multiplier = max(len(left) * (1 - regression(left, score, degree, lagged).ssr / line.ssr), 0) if lagged.any() else 0
+    if (with_lag := regression(left, score, degree, lagged)) is None:
+        return statistic(np.nan)
+    multiplier = max(len(left) * (1 - with_lag.ssr / line.ssr), 0)
     return statistic(multiplier, float(chdtrc(1, multiplier)), 1)

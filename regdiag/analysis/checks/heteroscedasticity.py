@@ -6,10 +6,10 @@ from statsmodels.stats.diagnostic import het_breuschpagan, het_goldfeldquandt
 
 from regdiag import words
 from regdiag.analysis.charts import quantile_bins
-from regdiag.analysis.checks.regression import powers, regression, standardised
+from regdiag.analysis.checks.regression import powers, standardised
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
-from regdiag.predictions import Floats, Predictions
+from regdiag.predictions import Floats, Ints, Predictions
 from regdiag.record import Check, Statistic
 
 # The spread in the widest fifth of the predictions over that in the narrowest.
@@ -30,17 +30,19 @@ def heteroscedasticity(subject: Subject) -> Check:
     residual = subject.off_line
     tests = {
         "breusch_pagan": _breusch_pagan(residual, subject.score, degree=1),
-        "white": _breusch_pagan(residual, subject.score, degree=min(subject.distinct_predictions - 1, 2)),
+        "white": _breusch_pagan(residual, subject.score, degree=2 if _has_a_square(subject.score) else 1),
         "goldfeld_quandt": _goldfeld_quandt(subject),
-        "spearman": _spearman(rows, np.abs(residual)),
+        "spearman": _spearman(rows.predicted, rows.by_prediction, np.abs(residual)),
         **on_features,
     }
     ranked = tests["spearman"]
+    predicted = rows.predicted
     if not subject.tame.all():  # A wild row tilts the line, and so every other row's distance from it.
-        line = regression(subject.residual[subject.tame], subject.score[subject.tame], degree=1)
-        residual = subject.residual - np.polynomial.polynomial.polyval(subject.score, line.params)
-        ranked = _spearman(rows, np.abs(residual) / (residual[subject.tame].std() or 1))
-    fifths = _fifths(rows.predicted[subject.tame], residual[subject.tame])
+        predicted = rows.predicted[subject.tame]
+        score, residual = standardised(predicted), standardised(rows.scaled_residual[subject.tame])
+        residual = residual - score * (score @ residual) / len(score)
+        ranked = _spearman(predicted, np.argsort(predicted), np.abs(residual))
+    fifths = _fifths(predicted, residual)
     if fifths is None:
         return not_run("too few rows have different predictions", tests)
     ratio, p_value, wide, narrow = fifths
@@ -66,6 +68,13 @@ def _breusch_pagan(residual: Floats, score: Floats, degree: int) -> Statistic:
     return statistic(value, p_value, degree)
 
 
+def _has_a_square(score: Floats) -> bool:
+    """Whether the square adds to the line. It does not for two values, or when one prediction dwarfs the rest."""
+    squares = score**2
+    skew, kurtosis = squares @ score / len(score), squares @ squares / len(score)
+    return bool(kurtosis - skew**2 - 1 > 1e-12 * kurtosis)
+
+
 def _all_alike(squares: Floats) -> bool:
     return bool(np.ptp(squares) <= 1e-9 * squares.max())
 
@@ -81,18 +90,18 @@ def _goldfeld_quandt(subject: Subject) -> Statistic:
     return statistic(result[0], result[1]) if 1e-18 < result[0] < 1e18 else statistic(np.nan)
 
 
-def _spearman(rows: Predictions, sizes: Floats) -> Statistic:
+def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:
     if _all_alike(sizes):
         return statistic(np.nan)
     # Rounded, so that sizes which differ only in their last bits count as ties on every machine.
     sizes = np.round(sizes, 9)
-    first, second = _ranks(rows.predicted, rows.by_prediction), _ranks(sizes, np.argsort(sizes))
-    correlation = float(np.clip(standardised(first) @ standardised(second) / len(rows), -1, 1))
-    t = abs(correlation) * np.sqrt((len(rows) - 2) / max(1 - correlation**2, 1e-300))
-    return statistic(correlation, float(2 * stdtr(len(rows) - 2, -t)))
+    first, second = _ranks(predicted, order), _ranks(sizes, np.argsort(sizes))
+    correlation = float(np.clip(standardised(first) @ standardised(second) / len(sizes), -1, 1))
+    t = abs(correlation) * np.sqrt((len(sizes) - 2) / max(1 - correlation**2, 1e-300))
+    return statistic(correlation, float(2 * stdtr(len(sizes) - 2, -t)))
 
 
-def _ranks(values: Floats, order: np.ndarray) -> Floats:
+def _ranks(values: Floats, order: Ints) -> Floats:
     """From an order that is already known, which scipy's rankdata would work out again."""
     edges = np.flatnonzero(np.diff(values[order], prepend=-np.inf, append=np.inf))
     ranks = np.empty(len(values))

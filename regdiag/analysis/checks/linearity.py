@@ -1,12 +1,10 @@
 """Does the error bend with the prediction?"""
 
-import numpy as np
-
 from regdiag import words
 from regdiag.analysis.checks.regression import regression
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
-from regdiag.record import Check
+from regdiag.record import Check, Statistic
 
 # Shares of the squared error that a curve removes beyond a straight line.
 WARN, FAIL = 0.02, 0.10
@@ -21,7 +19,10 @@ def linearity(subject: Subject) -> Check:
         return not_run("the prediction takes only two values" if degree else "every prediction is the same")
     if subject.line_is_exact:
         return not_run("the actuals lie exactly on a line through the predictions")
-    reset = regression(subject.residual, subject.score, degree).f_test(np.eye(degree + 1)[BEND])
+    cubic = regression(subject.residual, subject.score, degree)
+    reset = Statistic(why="the powers of the prediction are collinear")
+    if cubic is not None:
+        reset = statistic(*cubic.compare_f_test(subject.line)[:2], degree - 1)
     size, p_value = float(subject.curve.shares(BEND).sum()), subject.curve.p_value(BEND)
     result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
     if result != "pass":
@@ -33,5 +34,4 @@ def linearity(subject: Subject) -> Check:
         summary = f"A curve through the predictions removes under {words.percent(WARN)} of the squared error."
     else:
         summary = "No bend stands out from noise."
-    tests = {"reset": statistic(float(reset.fvalue), float(reset.pvalue), degree - 1)}
-    return Check(verdict=result, summary=summary, size=round(size, 12), tests=tests)
+    return Check(verdict=result, summary=summary, size=round(size, 12), tests={"reset": reset})

@@ -8,6 +8,8 @@ from statsmodels.regression.linear_model import OLS
 from regdiag.predictions import Floats, varies
 
 CHUNK = 20_000
+# A condition number that leaves too few digits, as when one prediction dwarfs the rest.
+COLLINEAR = 1e12
 
 
 def standardised(values: Floats) -> Floats:
@@ -24,7 +26,7 @@ def powers(score: Floats, degree: int) -> Floats:
 
 
 def regression(target: Floats, score: Floats, degree: int, *others: Floats) -> Any:
-    """statsmodels' fit of the target on powers of the score and other columns, for its coefficients and tests.
+    """statsmodels' fit of the target on powers of the score and other columns, or None if they are collinear.
 
     A fit depends on the rows only through the triangle of their QR factors, so that is what statsmodels gets.
     Given the rows themselves, it holds five copies of them.
@@ -37,6 +39,8 @@ def regression(target: Floats, score: Floats, degree: int, *others: Floats) -> A
         for rows in chunks
     ]
     triangle = np.asarray(np.linalg.qr(np.vstack(triangles), mode="r"))
+    if not np.linalg.cond(triangle[:, :-1]) < COLLINEAR:
+        return None
     model = OLS(triangle[:, -1], triangle[:, :-1], hasconst=True)
     model.df_resid = len(target) - (degree + 1 + len(others))
     return model.fit()
