@@ -39,7 +39,8 @@ def get_ready(formats: Iterable[str], templates: Path | None) -> None:
     """Load what printing needs before there is a record to print."""
     figures({})
     if "pdf" in formats:
-        pdf.parsed(stylesheet("print", templates))
+        # The first page that is printed also loads the fonts and the code that embeds them.
+        pdf.print_pdf("<p>Ready <b>now</b>", stylesheet("print", templates), b"")
     if templates is None:
         pages = environment("html", None)
         for name in set(pages.list_templates(extensions=["html"])) - {"history.html"}:
