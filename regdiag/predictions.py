@@ -184,6 +184,11 @@ class Training:
     actual: Floats
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     categories: Mapping[str, Category] = field(default_factory=dict)
+    weight: Floats | None = None
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.actual, weights=self.weight))
 
 
 def _taken(column: Any, rows: Selection) -> Any:

@@ -17,7 +17,12 @@ SEGMENT_BLOCKS = "segment "
 # A version that the user does not name is this much of the fingerprint.
 DEFAULT_VERSION_LENGTH = 8
 
-Number = Annotated[float, AfterValidator(lambda value: float(f"{value:.6g}") + 0.0)]
+
+def significant(value: float) -> float:
+    return float(f"{value:.6g}") + 0.0
+
+
+Number = Annotated[float, AfterValidator(significant)]
 Verdict = Literal["pass", "warn", "fail", "not_run"]
 Direction = Literal["better", "worse", "same", "not_comparable"]
 

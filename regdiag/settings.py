@@ -18,6 +18,8 @@ FORMATS = ("pdf", "html", "md", "json")
 # A list is plural in TOML and Python, and a repeated singular flag.
 SINGULAR = {"segments": "segment", "features": "feature", "tolerances": "tolerance", "gates": "gate", "notes": "note"}
 REPEATED = {*SINGULAR, "entity", "where", "ignore", "scorecard", "bounds"}
+# The settings that each name one column.
+COLUMN_ROLES = ("actual", "predicted", "time", "horizon", "split", "id", "weight", "lower", "upper")
 # These say where files lie and how they are spelled, so they stay out of the record.
 UNRECORDED = {"out", "templates", "sep", "decimal", "date_format", "encoding", "sheet"}
 WINDOW = re.compile(r"([1-9]\d{0,8}) ?(min|h|d|w|)", re.IGNORECASE)
@@ -203,6 +205,11 @@ class Settings(Declared):
         """Those that a gate or the scorecard names."""
         keys = [rule.metric for gate in self.gates if isinstance(rule := gate.parsed, MetricRule)]
         return [key.removeprefix(WITHIN) for key in (*keys, *self.scorecard) if key.startswith(WITHIN)]
+
+    @property
+    def named_segments(self) -> list[str]:
+        """Those listed, and those that a gate must hold in."""
+        return [*(self.segments or ()), *(gate.each for gate in self.gates if gate.each)]
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

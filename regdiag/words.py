@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from decimal import ROUND_CEILING, Context
 
 CURRENCY_SIGNS = ("$", "€", "£", "¥")
+PRE_RELEASE = ("alpha", "beta", "dev", "pre", "rc", "snapshot")
 # Control characters break XML and drive terminals; direction overrides make text read as something else.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -108,6 +109,10 @@ def visible(text: str) -> str:
 
 
 def natural_order(text: str) -> tuple[tuple[tuple[int, int, str], ...], str]:
-    """A sort key that puts 1.9 before 1.10, and 2.0rc1 before 2.0."""
-    parts = re.findall(r"([0-9]{1,30})|([^\W\d_]+)", text)
-    return (*((1, int(digits), "") if digits else (-1, 0, word.lower()) for digits, word in parts), (0, 0, "")), text
+    """A sort key that gives 1.9, 1.10, 2.0rc1, 2.0, 2.0-hotfix, 2.0.1."""
+    parts = re.findall(r"([0-9]{1,30})|([^\W\d_]+)", text.lower())
+    keys = [
+        (1, int(digits), "") if digits else (-1 if position and word in PRE_RELEASE else 0, 0, word)
+        for position, (digits, word) in enumerate(parts)
+    ]
+    return (*keys, (0, 0, "")), text

@@ -16,7 +16,7 @@ def test_nothing_short_of_perfect_reads_as_perfect():
 
 
 def test_versions_sort_naturally():
-    ordered = ["1.9", "1.10", "2.0rc1", "2.0", "2.0.1"]
+    ordered = ["1.9", "1.10", "2.0rc1", "2.0", "2.0-hotfix", "2.0.1"]
     assert sorted(set(ordered), key=words.natural_order) == ordered
 
 

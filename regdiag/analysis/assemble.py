@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from regdiag import words
 from regdiag.analysis.blocks import Blocks
 from regdiag.analysis.causes import find_causes
 from regdiag.analysis.disguises import disguised_columns
@@ -17,6 +16,7 @@ from regdiag.analysis.fingerprint import fingerprints
 from regdiag.analysis.influence import describe_fit
 from regdiag.analysis.lags import Sequence, sequence_of
 from regdiag.analysis.plots import accuracy, over_time, residuals
+from regdiag.analysis.remarks import cautions
 from regdiag.analysis.residuals import describe_residuals, largest, with_expected_spread
 from regdiag.analysis.scores import Scores
 from regdiag.analysis.segments import as_one_level, worst_series
@@ -25,10 +25,8 @@ from regdiag.analysis.terms import Terms
 from regdiag.dataset import Dataset
 from regdiag.predictions import SMALLEST_GROUP, Predictions
 from regdiag.record import DEFAULT_VERSION_LENGTH, Check, Data, Model, Plot, Record, hypothesis_plot
-from regdiag.settings import UNRECORDED, Settings
+from regdiag.settings import COLUMN_ROLES, UNRECORDED, Settings
 from regdiag.version import VERSION
-
-COLUMN_ROLES = ("actual", "predicted", "time", "entity", "horizon", "split", "id", "weight", "lower", "upper")
 
 
 def examined(dataset: Dataset) -> Dataset:
@@ -49,14 +47,15 @@ def examined(dataset: Dataset) -> Dataset:
 
 
 def default_version(dataset: Dataset) -> str:
-    return fingerprints(dataset.rows, Blocks(dataset.rows))[0][:DEFAULT_VERSION_LENGTH]
+    return fingerprints(dataset, Blocks(dataset.rows))[0][:DEFAULT_VERSION_LENGTH]
 
 
-def analyse(scores: Scores, plots_ready: Callable[[Mapping[str, Plot]], None] = lambda plots: None) -> Record:
-    """`plots_ready` gets the plots as soon as they are known, so that they can be drawn meanwhile."""
+def analyse(scores: Scores, plots_ready: Callable[[Mapping[str, Plot]], None] | None) -> Record:
+    """`plots_ready` gets the plots early, so that they can be drawn meanwhile. A baseline has none, and needs none."""
     dataset, rows, settings = scores.dataset, scores.dataset.rows, scores.terms.settings
     distribution, sequence = Distribution(rows.residual, rows.weight), sequence_of(rows)
-    plots = _standard_plots(scores, distribution, sequence)
+    plots = _standard_plots(scores, distribution, sequence) if plots_ready else {}
+    plots_ready = plots_ready or (lambda plots: None)
     plots_ready(plots)
     # numpy works without the interpreter's lock, so on large tables the two halves run side by side.
     with ThreadPoolExecutor(1) as pool:
@@ -121,10 +120,8 @@ def _standard_plots(scores: Scores, distribution: Distribution, sequence: Sequen
 
 def _describe_data(scores: Scores) -> Data:
     dataset, rows = scores.dataset, scores.dataset.rows
-    fingerprint, test_fingerprint = fingerprints(rows, scores.blocks)
-    columns = {role: getattr(dataset.settings, role) or None for role in COLUMN_ROLES}
-    unlisted = len(rows.segments) - len(scores.tables)
-    remark = f"{words.count(unlisted, 'more column')} with an evener error could be segments; name any with --segment."
+    fingerprint, test_fingerprint = fingerprints(dataset, scores.blocks)
+    columns = {role: getattr(dataset.settings, role) or None for role in (*COLUMN_ROLES, "entity")}
     return Data(
         rows=len(rows),
         rows_dropped=dataset.missing_actuals + dataset.missing_predictions,
@@ -136,7 +133,7 @@ def _describe_data(scores: Scores) -> Data:
         ignored=dict(sorted(dataset.ignored.items())),
         period=_period(rows),
         many_zeros=rows.is_sparse_counts,
-        remarks=(*dataset.remarks, remark) if unlisted else dataset.remarks,
+        remarks=(*dataset.remarks, *cautions(scores)),
         fingerprint=fingerprint,
         test_fingerprint=test_fingerprint,
     )

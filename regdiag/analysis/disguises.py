@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from regdiag.analysis.causes.mixtures import FEWEST_ROWS, mixed_columns
-from regdiag.analysis.causes.numeric import ranks, ratio, spread_out
+from regdiag.analysis.causes.numeric import ratio, spread_out
+from regdiag.analysis.scales import ranks
 from regdiag.predictions import MISSING, Category, Floats, Ints, Predictions, varies
 
 # An identity shows in this many rows as well as in all of them.

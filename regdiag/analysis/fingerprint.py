@@ -9,13 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag.analysis.blocks import Blocks
-from regdiag.predictions import Category, Predictions
+from regdiag.dataset import Dataset
+from regdiag.predictions import Category
 
 CHUNK = 32_768
 
 
-def fingerprints(rows: Predictions, blocks: Blocks) -> tuple[str, str]:
+def fingerprints(dataset: Dataset, blocks: Blocks) -> tuple[str, str]:
     """One of everything used, and one of the test set alone: its keys, weights and actuals."""
+    rows = dataset.rows
     order = slice(None) if rows.time else blocks.key_order
     keys = [rows.time and rows.time.values, rows.series, rows.ids, rows.weight, rows.actual]
     test = _digest([_in_order(column, order) for column in keys])
@@ -26,7 +28,9 @@ def fingerprints(rows: Predictions, blocks: Blocks) -> tuple[str, str]:
         for part in item
     ]
     rest = [rows.predicted, rows.lower, rows.upper, *features]
-    return _digest([test, *(_in_order(column, order) for column in rest)]), test
+    return _digest(
+        [test, dataset.missing_actuals, dataset.missing_predictions, *(_in_order(column, order) for column in rest)]
+    ), test
 
 
 def _in_order(column: Any, order: Any) -> Any:

@@ -73,7 +73,9 @@ def measure(terms: Terms, sizes: Distribution, blocks: Blocks, missing_predictio
         else:
             own = [] if key == "max_error" else [values[parts[name]] for name in blocks.own]
             low, high = _interval(key, float(values[0]), own)
-            metrics[key] = Metric(value=values[0], low=low, high=high, note=_note(key, terms))
+            metrics[key] = Metric(
+                value=values[0], low=low, high=high, note=_note(key, terms, has_gaps=missing_predictions > 0)
+            )
             for name in shifts:
                 if np.isfinite(moved := values[parts[name]] - values[0]).all():
                     shifts[name][key] = compact(moved, digits=4)
@@ -179,9 +181,11 @@ def _interval(key: str, value: float, left_out: list[Floats]) -> tuple[float | N
     return (1 - loss * factor, 1 - loss / factor) if kind.unit == "r2" else (loss / factor, loss * factor)
 
 
-def _note(key: str, terms: Terms) -> str | None:
+def _note(key: str, terms: Terms, *, has_gaps: bool) -> str | None:
     if key in ("mae", "wape", "smape") and terms.rows.is_sparse_counts:
         return REWARDS_LOW
+    if key in ("relative_mae", "directional_accuracy") and has_gaps:
+        return "against the last actual that has a prediction"
     if key == "mape":
         tiny = terms.magnitude < terms.magnitude.mean() / 10
         relative = terms.of("relative", 0)

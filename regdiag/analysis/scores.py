@@ -41,7 +41,7 @@ class Scores:
         """The segments that the user named, in that order, and then the most uneven of the others."""
         settings = self.dataset.settings
         tables = {name: LevelTable.of(self.terms, category) for name, category in self.dataset.rows.segments.items()}
-        named = [*(settings.segments or ()), settings.horizon, *(gate.each for gate in settings.gates)]
+        named = [*settings.named_segments, settings.horizon]
         found = sorted(tables.keys() - set(named), key=lambda name: (-tables[name].unevenness, name))
         return {
             name: tables[name] for name in (*named, *sorted(found[:MOST_FOUND_SEGMENTS])) if name and name in tables

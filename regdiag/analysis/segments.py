@@ -106,7 +106,7 @@ def listed_levels(tables: Mapping[str, LevelTable]) -> dict[str, Ints]:
 def level_shifts(terms: Terms, blocks: Blocks, table: LevelTable, codes: Ints) -> dict[str, tuple[float, ...]]:
     """How far each listed level's RMSE moves with each block of its own rows left out."""
     rows, category = terms.rows, table.category
-    codes = codes[category.counts[codes] >= (SMALLEST_GROUP * BLOCKS if rows.confidential else BLOCKS)]
+    codes = codes[category.counts[codes] >= (SMALLEST_GROUP * BLOCKS if rows.confidential else SMALLEST_GROUP)]
     if not len(codes) or not blocks.shared:
         return {}
     position = np.full(len(category.labels), len(codes), np.int16)

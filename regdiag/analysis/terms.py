@@ -79,7 +79,7 @@ class Terms:
             "time": lambda: self.time,
             "time_square": lambda: self.time**2,
             "time_centred": lambda: self.time * (rows.actual - centre),
-            "from_training": lambda: (rows.actual - (rows.training.actual.mean() if rows.training else 0)) ** 2,
+            "from_training": lambda: (rows.actual - (rows.training.mean if rows.training else 0)) ** 2,
             "follows": lambda: np.isfinite(self.last_known),
             "following_size": lambda: self.size * np.isfinite(self.last_known),
             "naive_size": lambda: np.fmax(np.abs(rows.actual - self.last_known), 0),

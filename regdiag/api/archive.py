@@ -39,6 +39,10 @@ def previous_version(out: Path, model: str, version: str | None, fingerprint: st
     if version and is_numbered(version) and numbered:
         earlier = [record for record in numbered if version_key(record.model.version) < version_key(version)]
         return earlier[-1] if earlier else None
+    return _written_before(folder, current, others)
+
+
+def _written_before(folder: Path, current: str, others: list[Record]) -> Record:
     last = _last_written(folder)
     wanted = last.model.version if last else None
     if last and wanted == current:  # This version again, which keeps the baseline that it had.

@@ -1,6 +1,7 @@
 """What the `baseline` setting refers to."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from regdiag.inputs.prepare import prepare
 from regdiag.inputs.saved import is_saved_report, read_record
 from regdiag.inputs.table import Table
 from regdiag.record import Record
-from regdiag.settings import Settings
+from regdiag.settings import COLUMN_ROLES, Settings
 
 
 def find_baseline(table: Table, dataset: Dataset, given: Any, *, may_be_file: bool) -> Baseline:
@@ -61,19 +62,17 @@ def _basic(settings: Settings) -> Settings:
 def _other_table(table: Table, settings: Settings) -> Dataset:
     """An earlier file is read by the same settings, as far as it has the same columns."""
 
-    def present(names: tuple[str, ...]) -> tuple[str, ...]:
+    def present(names: Sequence[str]) -> tuple[str, ...]:
         return tuple(name for name in names if table.find(name) or all(map(table.find, name.split(":"))))
 
-    roles = ("actual", "predicted", "horizon", "split", "id", "weight", "lower", "upper")
-    kept = {role: table.find(getattr(settings, role) or "") for role in roles}
-    segments = (*(settings.segments or ()), *(gate.each for gate in settings.gates if gate.each))
+    kept = {role: table.find(getattr(settings, role) or "") for role in COLUMN_ROLES if role != "time"}
     shared = settings.but(
         **kept,
         time=table.find(settings.time) if settings.time else "",
         entity=present(settings.entity),
         ignore=present(settings.ignore),
         features=settings.features and present(settings.features),
-        segments=None if settings.segments is None else present(segments),
+        segments=None if settings.segments is None else present(settings.named_segments),
         where={name: wanted for name, wanted in settings.where.items() if table.find(name)},
         gates=tuple(gate.model_copy(update={"each": None}) for gate in settings.gates),
         baseline=None,

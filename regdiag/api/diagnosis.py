@@ -19,12 +19,11 @@ from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
 from regdiag.inputs.fitted import Fitted
 from regdiag.inputs.frames import read_frame
 from regdiag.inputs.prepare import prepare
-from regdiag.inputs.roles import SINGLE_ROLES
 from regdiag.inputs.statsmodels_results import from_results, is_results
 from regdiag.inputs.table import Table
 from regdiag.record import Plot
 from regdiag.review.release import review
-from regdiag.settings import Settings, make_settings
+from regdiag.settings import COLUMN_ROLES, Settings, make_settings
 
 PlotsReady = Callable[[Mapping[str, Plot]], None]
 
@@ -106,7 +105,7 @@ def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -
 def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
     """The settings given as data, by column name. Each is replaced in `given` by that name."""
     arrays = {}
-    for role in (*SINGLE_ROLES, "entity", "baseline"):
+    for role in (*COLUMN_ROLES, "entity", "baseline"):
         value = given.get(role)
         is_names = role == "entity" and isinstance(value, list | tuple)
         is_table = role == "baseline" and getattr(value, "shape", ())[1:] > (1,)

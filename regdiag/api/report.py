@@ -53,7 +53,7 @@ class Report:
         return self.record.comparison
 
     def to_dict(self) -> dict[str, Any]:
-        return json_text.as_dict(self.record)
+        return dict(json_text.as_dict(self.record))
 
     def to_json(self) -> str:
         return json_text.as_text(self.record)
@@ -105,7 +105,7 @@ class Diff:
         return getattr(self.comparison, name)
 
     def to_dict(self) -> dict[str, Any]:
-        return json_text.as_dict(self.comparison)
+        return dict(json_text.as_dict(self.comparison))
 
     def to_json(self) -> str:
         return json_text.as_text(self.comparison)

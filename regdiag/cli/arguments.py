@@ -131,5 +131,5 @@ def _add_settings(parser: ArgumentParser, only: Sequence[str] = ()) -> None:
         if name == "confidential":
             options = {"action": BooleanOptionalAction}
         elif name in REPEATED:
-            options |= {"action": "extend", "nargs": "+" if name == "bounds" else 1}
+            options |= {"action": "extend", "nargs": 2 if name == "bounds" else 1}
         group.add_argument(flag(name), dest=name, help=about, **options)

@@ -45,22 +45,23 @@ def typed_times(column: Column) -> Times:
     if pa.types.is_date(column.type):
         column = pc.cast(column, pa.timestamp("s"))
     if column.type.tz is None:
-        return Times(_seconds(column))
-    instants = _seconds(column)
-    return Times(instants, np.round(_seconds(pc.local_timestamp(column)) - instants))
+        return Times(seconds(column))
+    instants = seconds(column)
+    return Times(instants, np.round(seconds(pc.local_timestamp(column)) - instants))
 
 
 def counted_times(name: str, values: Floats) -> Times | None:
     """Dates that were saved as a count, if the name and the years fit: a spreadsheet's days, or Unix time."""
-    for (low, high), start, seconds in COUNTS if re.search("date|timestamp", name.lower()) else ():
+    for (low, high), start, length in COUNTS if re.search("date|timestamp", name.lower()) else ():
         if not ((values < low) | (values > high)).any():
-            return Times(np.round((values - start) * seconds, 3 * (seconds < DAY)))
+            return Times(np.round((values - start) * length, 3 * (length < DAY)))
     return None
 
 
 def looks_like_dates(text: Column, date_format: str | None) -> bool:
     """Whether nearly all of a sample are dates."""
-    cells = sample(text)[:20]
+    cells = sample(text)
+    cells = cells[:: len(cells) // 25 + 1]
     if not len(cells):
         return False
     if date_format and HAS_CLOCK.search(date_format):
@@ -84,7 +85,7 @@ def parse_times(text: Column, date_format: str | None) -> Times:
     return times
 
 
-def _seconds(stamps: Column) -> Floats:
+def seconds(stamps: Column) -> Floats:
     return floats(pc.cast(stamps, pa.int64())) / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[stamps.type.unit]
 
 
@@ -161,19 +162,19 @@ def _in_one_order(days: list[str], date_format: str | None) -> Floats:
     return readings[best]
 
 
-def _span(seconds: Floats) -> float:
-    return float(np.fmax.reduce(seconds) - np.fmin.reduce(seconds))
+def _span(times: Floats) -> float:
+    return float(np.fmax.reduce(times) - np.fmin.reduce(times))
 
 
 def _days(days: list[str], order: str) -> Floats:
     """Midnight of each day, or NaN. Our own orders ignore punctuation; the user's format is taken as it is."""
-    seconds = np.full(len(days), np.nan)
+    midnights = np.full(len(days), np.nan)
     for position, day in enumerate(days):
         with suppress(ValueError, re.error):
-            seconds[position] = (
+            midnights[position] = (
                 datetime.strptime(_simplified(day) if order in ORDERS else day, order) - datetime(1970, 1, 1)
             ).total_seconds()
-    return seconds
+    return midnights
 
 
 def _simplified(day: str) -> str:

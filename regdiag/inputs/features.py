@@ -91,8 +91,7 @@ def read_columns(
             columns.categories |= {} if reading.category is None else {name: reading.category}
         if settings.segments is None and reading.category and 2 <= len(reading.category.labels) <= MOST_SEGMENT_LEVELS:
             columns.segments[name] = reading.category
-    always = [*filter(None, [settings.horizon]), *(gate.each for gate in settings.gates if gate.each)]
-    for segment in [*(settings.segments or ()), *always]:
+    for segment in filter(None, [*settings.named_segments, settings.horizon]):
         parts = [
             as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
             for name in segment_parts(table, segment)

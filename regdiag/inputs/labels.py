@@ -14,7 +14,7 @@ from regdiag.inputs.text import Column
 from regdiag.predictions import MISSING, SMALLEST_GROUP, Category, Floats, Ints, Timeline
 
 BINS = 5
-MERGED = "(small levels)"
+MERGED = "(merged levels)"
 
 
 def from_text(codes: Ints, distinct: Column) -> Category:
@@ -79,7 +79,8 @@ def without_small_levels(category: Category, margins: Sequence[Category] = ()) -
     one_row[category.codes] = np.arange(len(category.codes))
     groupings = [np.zeros(len(counts), np.intp), *(margin.codes[one_row] for margin in margins)]
     merged = -1
-    while merged < (merged := int(small.sum())):
+    while merged < small.sum():
+        merged = int(small.sum())
         for grouping in groupings:
             held = np.bincount(grouping, counts * small)
             candidates = np.flatnonzero(~small & ((held > 0) & (held < SMALLEST_GROUP))[grouping])

@@ -51,8 +51,7 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
     learned = [part for label, part in list(parts.items())[:-1] if stage(label) == TRAINING]
     if train is None and learned:
         train = table.take(np.flatnonzero(np.logical_or.reduce(learned)))
-    assert settings.actual
-    training = read_training(train, rows, settings.actual) if train else None
+    training = read_training(train, rows, settings) if train else None
     return Dataset(
         rows=replace(settled(rows) if rows.time else rows, training=training),
         settings=settings,

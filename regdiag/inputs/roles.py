@@ -12,16 +12,15 @@ from regdiag.inputs.dates import counted_times
 from regdiag.inputs.features import segment_parts
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
-from regdiag.settings import Settings, flag
+from regdiag.settings import COLUMN_ROLES, Settings, flag
 
-SINGLE_ROLES = ("actual", "predicted", "time", "horizon", "split", "id", "weight", "lower", "upper")
 # A numbered month, week or day comes round again, so it orders rows only if it never repeats.
 CYCLE_LENGTHS = {"month": 12, "week": 53, "day": 31}
 
 
 def resolve_columns(table: Table, settings: Settings) -> Settings:
     """The settings with every column spelled as in the table, and the actual and the prediction found."""
-    found = {role: table.require(typed, flag(role)) for role in SINGLE_ROLES if (typed := getattr(settings, role))}
+    found = {role: table.require(typed, flag(role)) for role in COLUMN_ROLES if (typed := getattr(settings, role))}
     lists = {
         role: tuple(dict.fromkeys(table.require(name, flag(role)) for name in typed))
         for role in ("entity", "features", "ignore")
@@ -47,14 +46,16 @@ def resolve_columns(table: Table, settings: Settings) -> Settings:
 
 def role_columns(table: Table, settings: Settings) -> set[str]:
     """The columns that have a job of their own, and so are not features."""
-    roles = {getattr(settings, role) for role in SINGLE_ROLES if role != "horizon"}
+    roles = {getattr(settings, role) for role in COLUMN_ROLES if role != "horizon"}
     return {name for name in (*roles, settings.baseline and table.find(settings.baseline)) if name}
 
 
 def named_columns(table: Table, settings: Settings) -> frozenset[str]:
-    segments = [*(settings.segments or ()), *(gate.each for gate in settings.gates if gate.each)]
     return frozenset(
-        [*(settings.features or ()), *(name for segment in segments for name in segment_parts(table, segment))]
+        [
+            *(settings.features or ()),
+            *(name for segment in settings.named_segments for name in segment_parts(table, segment)),
+        ]
     )
 
 

@@ -25,7 +25,7 @@ class Selection:
 
 
 def select(table: Table, weight: Floats | None, settings: Settings) -> Selection:
-    wanted = _filtered(table, settings)
+    wanted = filtered(table, settings)
     aside = {"outside --where": ~wanted}
     if weight is not None:
         aside["zero weight"] = wanted & (weight == 0)
@@ -45,11 +45,17 @@ def select(table: Table, weight: Floats | None, settings: Settings) -> Selection
     return Selection(settings.but(split=split), wanted, set_aside, parts, remarks)
 
 
-def _filtered(table: Table, settings: Settings) -> Mask:
+def filtered(table: Table, settings: Settings) -> Mask:
     kept = np.ones(table.length, bool)
     for name, wanted in settings.where.items():
         category = as_labels(table, name)
-        kept &= np.isin(category.codes, [_level(table, name, category, value) for value in wanted])
+        levels = [_level(table, name, category, value) for value in wanted]
+        if settings.confidential and category.counts[levels].min() < SMALLEST_GROUP:
+            raise InputError(
+                f"A confidential report shows its filters, and one on {name} picks out under {SMALLEST_GROUP} rows."
+                " Remove it."
+            )
+        kept &= np.isin(category.codes, levels)
     return kept
 
 

@@ -63,7 +63,9 @@ def split_parts(table: Table, name: str, wanted: Mask) -> dict[str, Mask]:
             part = next((other for other in parts if simplified(other) == simplified(label)), label)
             parts[part] = parts.get(part, False) | rows
     last = max((stage(label) or TRAINING for label in parts), default=TRAINING)
-    rivals = [label for label in parts if stage(label) in (last, None if last == TRAINING else last)]
+    # Beside training rows alone, a label that we do not know may well mark the test rows.
+    candidates = {last, None} if last == TRAINING else {last}
+    rivals = [label for label in parts if stage(label) in candidates]
     if len(rivals) > 1:
         raise InputError(f'In column "{name}", {words.listing(rivals)} could each be the rows to score. {way_out}')
     return parts

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.errors import InputError, did_you_mean
-from regdiag.inputs.dates import Times, looks_like_dates, parse_times, typed_times
+from regdiag.inputs.dates import Times, looks_like_dates, parse_times, seconds, typed_times
 from regdiag.inputs.numbers import decimal_mark_in, looks_numeric, parse_numbers
 from regdiag.inputs.text import SAMPLE, CellError, Column, floats, is_text, is_text_type, matches, sample
 from regdiag.predictions import DAY, Floats, Ints
@@ -178,13 +178,7 @@ def _plain_type(column: Column) -> Column:
         values = pa.large_string() if pa.types.is_string_view(kind.value_type) else kind.value_type
         return _plain_type(pc.cast(pc.cast(column, pa.dictionary(pa.int32(), values)), values))
     if pa.types.is_duration(kind):
-        return pa.chunked_array(
-            [
-                pa.array(
-                    floats(pc.cast(pc.cast(column, pa.duration("s"), safe=False), pa.int64())) / DAY, from_pandas=True
-                )
-            ]
-        )
+        return pa.chunked_array([pa.array(seconds(column) / DAY, from_pandas=True)])
     if pa.types.is_boolean(kind):
         return pc.if_else(column, "True", "False")
     if pa.types.is_decimal(kind) or pa.types.is_float16(kind):

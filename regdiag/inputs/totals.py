@@ -21,7 +21,7 @@ def without_footer(table: Table, actual: str, predicted: str) -> tuple[Table, di
     notes = _notes(table)
     body = table.take(np.flatnonzero(~notes))
     totals = np.zeros(table.length, bool)
-    totals[~notes] = _labelled_totals(body, actual)
+    totals[~notes] = _labelled_totals(body, (actual, predicted))
     if not totals.any():
         totals[~notes] = _unlabelled_total(body, actual, predicted)
     found = {"totals": totals, "notes under the table": notes}
@@ -43,33 +43,31 @@ def _notes(table: Table) -> Mask:
     return notes
 
 
-def _labelled_totals(table: Table, actual: str) -> Mask:
-    """Rows called a total that do sum up the rest, or whose label stands among numbers or dates."""
+def _labelled_totals(table: Table, measures: tuple[str, str]) -> Mask:
+    """A few rows called a total that do sum up the rest, or whose label stands among numbers or dates."""
     for name in table.names if table.peek is None else ():
         text = table.raw(name)
         if not is_text(text) or not any(matches(end, TOTAL).any() for end in (text[-FOOT:], text[:1])):
             continue
         marked = matches(text, TOTAL)
-        rest = table.take(np.flatnonzero(~marked))
-        if not rest.length:
+        if marked.sum() > max(table.length // 3, 1) or marked.all():
             continue
-        if rest.kind(name) in ("numbers", "dates") and marked.sum() <= FOOT:
+        totals, rest = (table.take(np.flatnonzero(rows)) for rows in (marked, ~marked))
+        if rest.kind(name) in ("numbers", "dates") and totals.length <= FOOT:
             return marked
-        totals, values = _numbers(table.take(np.flatnonzero(marked)), actual), _numbers(rest, actual)
-        summed = [np.nansum(values), np.nansum(values) / max(np.isfinite(values).sum(), 1)]
-        # Subtotals and a grand total together count every row twice.
-        is_summary = np.isclose(totals[:, None], summed, rtol=ROUNDING, atol=0).any(axis=1) | np.isnan(totals)
-        if (
-            is_summary.all()
-            or np.isclose(
-                np.nansum(totals),
-                [summed[0], 2 * summed[0]],
-                rtol=STALE if len(values) >= 5 * len(totals) else ROUNDING,
-                atol=0,
-            ).any()
-        ):
+        if all(_sum_up(_numbers(totals, measure), _numbers(rest, measure)) for measure in measures):
             return marked
     return np.zeros(table.length, bool)
+
+
+def _sum_up(totals: Floats, values: Floats) -> bool:
+    """Whether each is the values' sum or mean, or they add up to the sum: twice, with subtotals and a grand total."""
+    whole = np.nansum(values)
+    summaries = [whole, whole / max(np.isfinite(values).sum(), 1)]
+    if (np.isclose(totals[:, None], summaries, rtol=ROUNDING, atol=0).any(axis=1) | np.isnan(totals)).all():
+        return True
+    slack = STALE if len(totals) <= FOOT and len(values) >= 5 * len(totals) else ROUNDING
+    return bool(np.isclose(np.nansum(totals), [whole, 2 * whole], rtol=slack, atol=0).any())
 
 
 def _unlabelled_total(table: Table, actual: str, predicted: str) -> Mask:

@@ -13,7 +13,7 @@ from regdiag.render.environment import data_url, environment, fill, stylesheet
 from regdiag.settings import FORMATS
 
 # In millimetres, as printed.
-HALF, THIRD, WIDE = (86.0, 49.0), (56.0, 58.0), (176.0, 46.0)
+HALF, THIRD, WIDE = (86.0, 48.0), (56.0, 58.0), (176.0, 46.0)
 SIZES = {"comparison": WIDE, "actual_predicted": THIRD, "tolerance": THIRD, "heat_map": THIRD}
 BESIDE_TEXT = (72.0, 46.0)
 GITHUB_COMMENT = 65_000

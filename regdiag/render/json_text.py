@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from regdiag.record import Fact, Record
+from regdiag.record import Fact, Plot
 from regdiag.words import UNPRINTABLE
 
 # These keys appear only where they say something.
@@ -12,15 +12,15 @@ OPTIONAL = {"why", "note", "df", "coverage"}
 RAW_IN_JSON = re.compile(f"(?!\n){UNPRINTABLE.pattern}")
 
 
-def as_dict(fact: Fact) -> dict[str, Any]:
-    content: dict[str, Any] = _without_empty(fact.model_dump(mode="json", exclude={"plots", "blocks", "settings"}))
-    if isinstance(fact, Record):
-        content |= fact.model_dump(mode="json", include={"settings", "blocks"})
-        content["plots"] = {
-            name: plot.model_dump(mode="json", exclude_defaults=True) for name, plot in fact.plots.items()
-        }
-        content = {name: content[name] for name in Record.model_fields}
-    return content
+def as_dict(value: Any) -> Any:
+    """A fact, or anything inside one, as plain dictionaries and lists."""
+    if isinstance(value, Plot):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(value, Fact):
+        return {name: as_dict(part) for name, part in value if part is not None or name not in OPTIONAL}
+    if isinstance(value, dict):
+        return {key: as_dict(part) for key, part in value.items()}
+    return [as_dict(part) for part in value] if isinstance(value, tuple | list) else value
 
 
 def as_text(fact: Fact) -> str:
@@ -29,14 +29,6 @@ def as_text(fact: Fact) -> str:
         for key, value in as_dict(fact).items()
     ]
     return RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _wrapped(items, "{}", 0)) + "\n"
-
-
-def _without_empty(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_without_empty(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _without_empty(item) for key, item in value.items() if item is not None or key not in OPTIONAL}
-    return value
 
 
 def _line(value: Any) -> str:

@@ -15,7 +15,15 @@ from regdiag.record import SEGMENT_BLOCKS, Change, Direction, Record
 PARAMETERS = {"huber": ("huber_delta", "δ"), "asymmetric_mae": ("under_cost", "the cost of predicting too low")}
 # A level must move by this much of its RMSE to be worth naming.
 SMALLEST_LEVEL_CHANGE = 0.02
+TOO_FEW = "there are too few rows to tell a change from noise"
 Shifts = dict[str, Floats]
+
+
+def old_and_new(change: Change | None) -> tuple[float, float] | None:
+    """The two values, if both exist and mean the same."""
+    if change is None or change.old is None or change.new is None or change.why not in (None, TOO_FEW):
+        return None
+    return change.old, change.new
 
 
 def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Change]:
@@ -46,7 +54,7 @@ def _metric_change(key: str, old: float, new: float, before: Shifts, after: Shif
     gain = {"lower": old - new, "higher": new - old, "zero": abs(old) - abs(new)}[better]
     margin = 0.0 if key == "missing_predictions" else _margin(before, after, paired=paired)
     if margin is None:
-        return Change(old=old, new=new, verdict="same", why="too few rows to tell a change from noise")
+        return Change(old=old, new=new, verdict="same" if old == new else "not_comparable", why=TOO_FEW)
     moved = abs(new - old) > margin
     if better == "zero":  # From +1 to −1 is a real change, and no nearer zero.
         mirrored = _margin({way: -shifts for way, shifts in before.items()}, after, paired=paired)
@@ -72,13 +80,12 @@ def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[s
         if name in old.segments
     }
     chance = 0.05 / max(sum(map(len, common.values())), 1)
-    way = "time" if "time" in new.blocks else "rows"
     changes: dict[str, dict[str, Change]] = {name: {} for name in common}
     for name, labels in common.items():
         for label in labels:
             before, after = (record.segments[name][label].rmse for record in (old, new))
             shifts = (
-                {way: np.array(found)} if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(label)) else {}
+                {"level": np.array(found)} if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(label)) else {}
                 for record in (old, new)
             )
             margin = _margin(*shifts, paired=paired, chance=chance)
@@ -86,8 +93,8 @@ def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[s
             changes[name][label] = Change(
                 old=before,
                 new=after,
-                verdict=_direction(before - after if moved else 0),
-                why="too few rows to tell a change from noise" if margin is None else None,
+                verdict="not_comparable" if margin is None else _direction(before - after if moved else 0),
+                why=TOO_FEW if margin is None else None,
             )
     return changes
 
@@ -117,6 +124,6 @@ def _margins(ways: Shifts, chance: float) -> Iterator[float]:
     for way, shifts in ways.items():
         yield t_quantile(len(shifts) - 1, chance) * standard_error(shifts)
         # Errors that linger across the blocks' edges show up in blocks twice as long.
-        if way == "time" and len(shifts) == BLOCKS and chance == 0.05:
+        if way == "time" and len(shifts) == BLOCKS:
             halves = shifts.reshape(-1, 2).sum(axis=1) * (BLOCKS - 1) / (BLOCKS - 2)
-            yield t_quantile(len(halves) - 1) * standard_error(halves)
+            yield t_quantile(len(halves) - 1, chance) * standard_error(halves)

@@ -1,10 +1,11 @@
 """A new version against its baseline: what moved, what the average hides, and which one wins."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from regdiag import words
-from regdiag.catalog import OWN_SIGN, kind_of, value_of
+from regdiag.catalog import CHECKS, OWN_SIGN, kind_of, value_of
 from regdiag.record import Change, Comparison, Hypothesis, Record
 from regdiag.review.changes import level_changes, metric_changes
 from regdiag.review.scorecard import scorecard
@@ -98,6 +99,9 @@ def _from_to(key: str, change: Change, unit: str | None) -> str:
 
 
 def _headline(rmse: Change, name: str, unit: str | None) -> str:
+    name = f"version {name}" if re.fullmatch(r"[\d.]+", name) else name
+    if rmse.verdict == "not_comparable":
+        return f"Against {name}, RMSE went {_from_to('rmse', rmse, unit)}, but {rmse.why}."
     if rmse.verdict == "same":
         return f"No clear change from {name}: RMSE went {_from_to('rmse', rmse, unit)}, which is within noise."
     return f"{rmse.verdict.capitalize()} than {name}: RMSE {_moved(rmse)}, {_from_to('rmse', rmse, unit)}."
@@ -137,6 +141,13 @@ def _hidden_in_metrics(metrics: Mapping[str, Change], old: Record, new: Record) 
             new.data.many_zeros and mae.verdict == "better"
         )
         yield f"MAE disagrees with RMSE: it {_moved(mae)}, {_from_to('mae', mae, unit)}{why}."
+    severity = {"pass": 0, "warn": 1, "fail": 2}
+    if worse := [
+        f"{CHECKS[key].lower()} now {check.verdict}s"
+        for key, check in new.checks.items()
+        if key in old.checks and severity.get(check.verdict, 0) > severity.get(old.checks[key].verdict, 2)
+    ]:
+        yield f"Of the checks, {words.listing(worse)}."
     tail = metrics.get("abs_error_p90")
     if (
         tail

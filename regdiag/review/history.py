@@ -10,7 +10,7 @@ from regdiag.catalog import kind_of, unit_of, value_of
 from regdiag.record import Plot, Record
 
 # Commit hashes, which may be all digits, and dates that do not start with the year.
-UNORDERED = re.compile(r"[0-9a-f]{7,}|\d\d?[-./]\d\d?[-./]\d{4}")
+UNORDERED = re.compile(r"(?!20\d\d[01]\d[0-3]\d\d*$)[0-9a-f]{7,}|\d\d?[-./]\d\d?[-./]\d{4}")
 
 
 def in_order(records: Iterable[Record]) -> list[Record]:

@@ -17,27 +17,32 @@ from regdiag.settings import make_settings
 
 
 def review(dataset: Dataset, baseline: Baseline, plots_ready: Callable[[Mapping[str, Plot]], None]) -> Record:
-    dataset, source, match = examined(dataset), baseline.source, None
-    if isinstance(source, Dataset):
-        match = match_rows(source.rows, dataset.rows)
-        is_same_rows = match is not None and len(match.new) == len(dataset.rows) == len(source.rows)
-        earlier = Scores(_on_shared_rows(dataset, source, match)[0] if match and is_same_rows else examined(source))
-        old: Record | None = analyse(earlier)
-    else:
-        old = source
+    dataset = examined(dataset)
+    old, partial = _earlier(dataset, baseline.source)
     scores = Scores(dataset if old is None else _with_parameters_of(old, dataset))
-    record = new = analyse(scores, plots_ready)
+    record = compared = analyse(scores, plots_ready)
     if old is not None:
         pairing = pairing_of(old, record)
-        if match and isinstance(source, Dataset) and not is_same_rows:
-            pairing = _partial_pairing(match, old, record)
-            before, after = _on_shared_rows(replace(dataset, settings=scores.terms.settings), source, match)
-            old, new = _rescored(old, Scores(before)), _rescored(record, Scores(after))
-        comparison = compare(old, new, pairing, baseline.name or baseline_name(old, record), dataset.settings.scorecard)
+        if partial and isinstance(baseline.source, Dataset):
+            pairing = _partial_pairing(partial, old, record)
+            before, after = _on_shared_rows(replace(dataset, settings=scores.terms.settings), baseline.source, partial)
+            old, compared = _rescored(old, Scores(before)), _rescored(record, Scores(after))
+        name = baseline.name or baseline_name(old, record)
+        comparison = compare(old, compared, pairing, name, dataset.settings.scorecard)
         plots = {"comparison": plot} if (plot := change_plot(comparison)) else {}
         record = record.model_copy(update={"comparison": comparison, "plots": plots | record.plots})
-    contract = Contract(record, scores.terms, old, new, baseline.is_first_version)
+    contract = Contract(record, scores.terms, old, compared, baseline.is_first_version)
     return record.model_copy(update={"gates": contract.judge(dataset.settings.gates)})
+
+
+def _earlier(dataset: Dataset, source: Dataset | Record | None) -> tuple[Record | None, Match | None]:
+    """The baseline's record, and the rows that it shares with this version if those are only some."""
+    if not isinstance(source, Dataset):
+        return source, None
+    match = match_rows(source.rows, dataset.rows)
+    if match and len(match.new) == len(dataset.rows) == len(source.rows):
+        return analyse(Scores(_on_shared_rows(dataset, source, match)[0]), None), None
+    return analyse(Scores(examined(source)), None), match
 
 
 def _with_parameters_of(old: Record, dataset: Dataset) -> Dataset:

@@ -7,6 +7,7 @@ from typing import Literal
 from regdiag import words
 from regdiag.catalog import kind_of
 from regdiag.record import Change, Scorecard, ScorePart
+from regdiag.review.changes import old_and_new
 
 
 def scorecard(metrics: Mapping[str, Change], weights: Mapping[str, float], baseline: str) -> Scorecard:
@@ -30,9 +31,9 @@ def scorecard(metrics: Mapping[str, Change], weights: Mapping[str, float], basel
 
 
 def _gain(key: str, change: Change | None) -> float | None:
-    if change is None or change.old is None or change.new is None or change.verdict == "not_comparable":
+    if change is None or not (both := old_and_new(change)):
         return None
-    old, new = change.old, change.new
+    old, new = both
     gain = new - old if kind_of(key).better == "higher" else abs(old) - abs(new)
     # A bias near zero is all noise, and any change in it is many times its size.
     if "bias" in key and change.verdict == "same":

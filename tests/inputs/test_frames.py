@@ -138,3 +138,17 @@ def test_one_spelling_in_two_encodings_is_one_level_and_lookalikes_are_pointed_o
 def test_a_date_that_never_changes_is_not_the_time(table):
     table = table.rename(columns={"timestamp": "sold"}).assign(scored=pd.Timestamp("2025-01-01"))
     assert regdiag.diagnose(table).record.data.columns["time"] == "sold"
+
+
+def test_a_store_with_total_in_its_name_is_scored_whatever_it_sells(table):
+    twins = pd.concat([table.assign(region="North"), table.assign(region="Total Wine")])
+    assert regdiag.diagnose(twins).record.data.rows == 1200
+
+
+def test_durations_keep_their_fractions_and_a_missing_prediction_changes_the_version(table):
+    report = regdiag.diagnose(
+        actual=pd.to_timedelta([300, 500], unit="ms"), predicted=pd.to_timedelta([100, 500], unit="ms")
+    )
+    assert value(report, "mae") == approx(0.1 / 86_400, rel=1e-5)
+    gappy = pd.concat([table, table[-1:].assign(y_pred=np.nan)])
+    assert regdiag.diagnose(gappy).record.model != regdiag.diagnose(table).record.model

@@ -41,3 +41,10 @@ def test_a_feature_called_y_is_not_the_training_target(table):
     table = table.rename(columns={"y_true": "price", "load": "y"})
     report = regdiag.diagnose(table[["y"]], actual=table.price, predicted=table.y_pred, train=table)
     assert report.metrics["out_of_sample_r2"].value == report.metrics["r2"].value
+
+
+def test_filters_and_weights_reach_the_training_rows(table):
+    table = table.assign(y_true=table.y_true + 99 * (table.region == "East"), w=table.y_true**4)
+    report = regdiag.diagnose(table, where="region=North", weight="w", train=table)
+    assert report.checks["target_shift"].size == 0
+    assert report.metrics["out_of_sample_r2"].value == report.metrics["r2"].value

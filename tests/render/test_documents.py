@@ -50,7 +50,10 @@ def test_the_pdf_has_its_header_numbers_bookmarks_and_record(flawed):
     content = flawed.to_pdf()
     text, reader = pages(content), pypdf.PdfReader(io.BytesIO(content))
     assert 6 <= len(text) <= 10
-    assert all("demand 1.4" in page and f"Page {number} of {len(text)}" in page for number, page in enumerate(text, 1))
+    assert all(
+        "demand1.4" in page.replace(" ", "") and f"Page {number} of {len(text)}" in page
+        for number, page in enumerate(text, 1)
+    )
     sections = [item.title for item in reader.outline if not isinstance(item, list)]
     assert sections == [
         "Summary",

@@ -136,3 +136,25 @@ def test_noise_in_a_bias_near_zero_does_not_decide_the_scorecard(table, rng):
     old = table.y_pred + 1.5 * rng.normal(size=len(table))
     old += (table.y_true - old).mean() - 0.001
     assert regdiag.diagnose(table, baseline=old, scorecard={"rmse": 9, "bias": 1}).comparison.scorecard.winner == "new"
+
+
+@pytest.mark.parametrize(
+    ("saved", "version", "expected"),
+    [(["20240101", "20240301"], "20240201", "20240101"), (["1.1"], "1.1-hotfix", "1.1")],
+)
+def test_dates_and_hotfixes_follow_their_names(saved, version, expected, table, folder):
+    for name in saved:
+        regdiag.diagnose(table, model_version=name).save(formats="json")
+    assert regdiag.diagnose(table, model_version=version, baseline="previous").comparison.baseline == expected
+
+
+def test_too_few_rows_is_not_called_the_same_and_a_small_level_can_still_be_named(table):
+    assert (
+        regdiag.diagnose(table[:3].assign(y_pred=900), baseline=table.y_pred[:3]).comparison.metrics["rmse"].verdict
+        == "not_comparable"
+    )
+    table.loc[:18, "region"] = "Isle"
+    comparison = regdiag.diagnose(
+        table.assign(y_pred=table.y_pred + 100 * (table.region == "Isle")), baseline=table.y_pred
+    ).comparison
+    assert comparison.segments["region"]["Isle"].verdict == "worse"

@@ -14,7 +14,7 @@ from regdiag.predictions import SMALLEST_GROUP, Floats, Ints, Mask, Predictions
 from regdiag.record import Axis, Mark, Plot
 
 MOST_NAMES = 12
-SHORT_NAME, NAME_WIDTH = 3, 14
+NAME_WIDTH = 14
 # With fewer rows than this, the rows themselves show a shape better than their means.
 FEW_ROWS = 50
 HISTOGRAM_BARS = 25
@@ -110,10 +110,19 @@ def shown_levels(levels: Levels, interest: Floats, fewest: int, most: int = MOST
     return np.sort(enough[np.argsort(-interest[enough], kind="stable")[:most]])
 
 
-def by_level(label: str, caption: str, names: Sequence[str], levels: Levels, shown: Ints, rows: Predictions) -> Plot:
-    """Short names, such as hours, go along the bottom. Longer ones get a line each, in order of their error."""
+def by_level(
+    label: str,
+    caption: str,
+    names: Sequence[str],
+    levels: Levels,
+    shown: Ints,
+    rows: Predictions,
+    *,
+    in_order: bool = False,
+) -> Plot:
+    """Levels with an order, such as hours, go along the bottom. Others get a line each, in order of their error."""
     title, mean, margin = f"Residual by {label}", levels.mean[shown], levels.margin[shown]
-    if max(len(names[level]) for level in shown) <= SHORT_NAME:
+    if in_order:
         x = charts.named_axis(label, [names[level] for level in shown])
         return _residual_plot(title, caption, x, rows, _means(np.arange(len(shown)), mean, margin))
     order = np.argsort(mean, kind="stable")

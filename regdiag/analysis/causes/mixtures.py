@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from regdiag.analysis.causes.numeric import correlation, least_squares, ranks
+from regdiag.analysis.causes.numeric import correlation, least_squares
+from regdiag.analysis.scales import ranks
 from regdiag.predictions import Floats, Ints, Predictions, varies
 
 # In fewer rows, honest columns line up with the answer by chance.

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from regdiag.analysis.scales import standardised
 from regdiag.predictions import Floats, Ints, varies
 
 # Pulling in this share of each tail keeps a few wild rows from deciding anything.
@@ -35,23 +36,8 @@ def trimmed(values: Floats, tail: float = TAIL) -> Floats:
     return np.clip(values, *inner_range(np.sort(values), tail))
 
 
-def standardised(values: Floats) -> Floats:
-    """Mean 0 and variance 1, or all 0 if the values do not vary."""
-    if not varies(values):
-        return np.zeros(len(values))
-    centred = values - values.mean()
-    centred /= np.abs(centred).max()
-    return np.asarray(centred / centred.std())
-
-
 def correlation(first: Floats, second: Floats) -> float:
     return fraction(float(standardised(first) @ standardised(second)), len(first))
-
-
-def ranks(values: Floats) -> Floats:
-    """From 0 to 1. Equal values share a rank, so the order of the rows does not matter."""
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(((np.cumsum(counts) - counts / 2) / len(values))[which])
 
 
 def cut_points(ordered: Floats, shares: Floats) -> Floats:

@@ -191,7 +191,11 @@ class Search:
     def _add(self, finding: Finding) -> None:
         if self.errors.residual is not self.errors.rows.residual:
             # Otherwise they would seem to contradict the report's tables, which show the raw residuals.
-            finding = finding.with_evidence("These figures allow for the other causes listed.")
+            finding = finding.amended(
+                evidence=f"With the other causes allowed for: {finding.hypothesis.evidence}",
+                verify=f"Correct for the other causes first. {finding.hypothesis.verify}",
+                title=finding.hypothesis.title + ", other causes aside" * (finding.hypothesis.kind == "segment_noise"),
+            )
         if self.hide_prices:
             finding = finding.amended(share=None, rmse_after=None, gain="")
         self.findings.append(finding)

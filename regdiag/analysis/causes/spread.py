@@ -10,8 +10,9 @@ import numpy as np
 
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Finding
-from regdiag.analysis.causes.numeric import ranks, ratio, sums, trimmed
+from regdiag.analysis.causes.numeric import ratio, sums, trimmed
 from regdiag.analysis.causes.pattern import beats_chance
+from regdiag.analysis.scales import ranks
 from regdiag.predictions import Floats, Ints
 
 # When one value holds this much of the actuals, as in sparse counts or ratings, spread varies by nature.

@@ -5,7 +5,8 @@ import numpy as np
 from regdiag.analysis.causes.errors import Sample
 from regdiag.analysis.causes.finding import Finding
 from regdiag.analysis.causes.lags import lagged_pairs
-from regdiag.analysis.causes.numeric import correlation, fraction, standardised
+from regdiag.analysis.causes.numeric import correlation, fraction
+from regdiag.analysis.scales import standardised
 from regdiag.catalog import BIAS, MEMORY, OWN_SIGN, SLOPE, SPREAD
 
 # A correlation this strong shows in a plot.

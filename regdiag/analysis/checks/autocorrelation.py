@@ -6,10 +6,11 @@ from statsmodels.stats.stattools import durbin_watson
 from statsmodels.tsa.stattools import acovf, q_stat
 
 from regdiag import words
-from regdiag.analysis.checks.regression import regression, standardised
+from regdiag.analysis.checks.regression import regression
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
 from regdiag.analysis.lags import FEWEST_STEPS, Sequence
+from regdiag.analysis.scales import standardised
 from regdiag.record import Check, Statistic
 
 # The largest autocorrelation. At 0.2 the last error explains 4% of the next, at 0.4 a sixth.

@@ -14,9 +14,7 @@ def bounds(subject: Subject) -> Check:
         return not_run("no --bounds are given")
     rows, (low, high) = subject.rows, subject.settings.bounds
     predicted, actual = (
-        np.maximum(
-            -np.inf if low is None else low - values, np.maximum(-np.inf if high is None else values - high, 0 * values)
-        )
+        np.abs(values - np.clip(values, -np.inf if low is None else low, high))
         for values in (rows.predicted, rows.actual)
     )
     limits = [

@@ -6,9 +6,10 @@ from statsmodels.stats.diagnostic import het_breuschpagan, het_goldfeldquandt
 
 from regdiag import words
 from regdiag.analysis.charts import quantile_bins
-from regdiag.analysis.checks.regression import powers, standardised
+from regdiag.analysis.checks.regression import powers
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
+from regdiag.analysis.scales import ranks, standardised
 from regdiag.predictions import Floats, Ints, Predictions
 from regdiag.record import Check, Statistic
 
@@ -53,7 +54,7 @@ def heteroscedasticity(subject: Subject) -> Check:
     beyond = "" if rows.expected_spread is None else ", given the spread expected of each row"
     if result != "pass":
         times = f"over {LARGEST_RATIO:g}" if ratio == LARGEST_RATIO else words.number(ratio, 2)
-        summary = f"Errors are {times} times as wide for {wide} predictions as for {narrow} ones{beyond}."
+        summary = f"Errors scatter {times} times as widely for {wide} predictions as for {narrow} ones{beyond}."
     elif ratio < WARN:
         summary = f"Errors are about as wide for low predictions as for high ones{beyond}."
     else:
@@ -95,18 +96,10 @@ def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:
         return statistic(np.nan)
     # Rounded, so that sizes which differ only in their last bits count as ties on every machine.
     sizes = np.round(sizes, 9)
-    first, second = _ranks(predicted, order), _ranks(sizes, np.argsort(sizes))
+    first, second = ranks(predicted, order), ranks(sizes)
     correlation = float(np.clip(standardised(first) @ standardised(second) / len(sizes), -1, 1))
     t = abs(correlation) * np.sqrt((len(sizes) - 2) / max(1 - correlation**2, 1e-300))
     return statistic(correlation, float(2 * stdtr(len(sizes) - 2, -t)))
-
-
-def _ranks(values: Floats, order: Ints) -> Floats:
-    """From an order that is already known, which scipy's rankdata would work out again."""
-    edges = np.flatnonzero(np.diff(values[order], prepend=-np.inf, append=np.inf))
-    ranks = np.empty(len(values))
-    ranks[order] = np.repeat((edges[:-1] + edges[1:]) / 2, np.diff(edges))
-    return ranks
 
 
 def _on_features(rows: Predictions) -> Statistic:

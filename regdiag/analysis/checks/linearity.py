@@ -22,16 +22,16 @@ def linearity(subject: Subject) -> Check:
     cubic = regression(subject.residual, subject.score, degree)
     reset = Statistic(why="the powers of the prediction are collinear")
     if cubic is not None:
-        reset = statistic(*cubic.compare_f_test(subject.line)[:2], degree - 1)
+        f_value, chance, _ = cubic.compare_f_test(subject.line)
+        reset = statistic(f_value, chance, degree - 1)
     size, p_value = float(subject.curve.shares(BEND).sum()), subject.curve.p_value(BEND)
     result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
     if result != "pass":
-        summary = (
-            f"The error bends with the prediction: a curve removes {words.percent(size)} of"
-            f" it.{subject.without_wild_rows}"
-        )
+        summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it."
     elif size < WARN:
         summary = f"A curve through the predictions removes under {words.percent(WARN)} of the squared error."
     else:
         summary = "No bend stands out from noise."
-    return Check(verdict=result, summary=summary, size=round(size, 12), tests={"reset": reset})
+    return Check(
+        verdict=result, summary=summary + subject.without_wild_rows, size=round(size, 12), tests={"reset": reset}
+    )

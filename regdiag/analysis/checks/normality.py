@@ -6,9 +6,9 @@ from scipy.stats import shapiro
 from statsmodels.stats.stattools import jarque_bera
 
 from regdiag import words
-from regdiag.analysis.checks.regression import standardised
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
+from regdiag.analysis.scales import standardised
 from regdiag.predictions import varies
 from regdiag.record import Check, Statistic
 
@@ -47,4 +47,4 @@ def normality(subject: Subject) -> Check:
         f"{'more' if excess > 0 else 'less'} common than a bell curve allows": abs(excess) >= EXCESS_KURTOSIS,
     }
     summary = f"Large misses are {', and '.join(fault for fault, is_there in shape.items() if is_there)}."
-    return Check(verdict=result, summary=summary, size=size, tests=tests)
+    return Check(verdict=result, summary=summary + subject.without_wild_rows, size=size, tests=tests)

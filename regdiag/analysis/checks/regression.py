@@ -5,16 +5,11 @@ from typing import Any
 import numpy as np
 from statsmodels.regression.linear_model import OLS
 
-from regdiag.predictions import Floats, varies
+from regdiag.predictions import Floats
 
 CHUNK = 20_000
 # A condition number that leaves too few digits, as when one prediction dwarfs the rest.
 COLLINEAR = 1e12
-
-
-def standardised(values: Floats) -> Floats:
-    """statsmodels loses its digits on values that are large or far from zero."""
-    return np.asarray((values - values.mean()) / values.std()) if varies(values) else np.zeros(len(values))
 
 
 def powers(score: Floats, degree: int) -> Floats:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.analysis.checks.regression import standardised
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run
+from regdiag.analysis.scales import standardised
 from regdiag.analysis.windows import loss, separate_windows
 from regdiag.predictions import varies
 from regdiag.record import Check
@@ -38,18 +38,17 @@ def stability(subject: Subject) -> Check:
     drops = start - r2[RUN:]
     low = (drops > DROP) & (drops > 2 * np.sqrt(variance[RUN:] + variance[:RUN].sum() / RUN**2))
     runs = np.flatnonzero(np.convolve(low, np.ones(RUN), "valid") == RUN)
-    if not len(runs) and not low[-2:].all():
-        end = float(r2[-RUN:].mean())
-        summary = f"R² is {words.r_squared(start)} early on and {words.r_squared(end)} at the end: " + (
-            "the fall is within noise, or too recent to be lasting." if start - end > DROP else "no lasting fall."
-        )
-        return Check(verdict="pass", summary=summary, size=max(float(drops[-RUN:].mean()), 0))
-    first = int(runs[0]) if len(runs) else len(drops) - 2
-    drop = float(drops[first : first + RUN].mean())
-    when = (
-        "later on"
-        if rows.confidential
-        else f"from {rows.time.label(int(np.searchsorted(window, usable[RUN + first])))}"
-    )
-    summary = f"R² falls from {words.r_squared(start)} at the start to {words.r_squared(start - drop)} {when}."
-    return Check(verdict="fail" if len(runs) else "warn", summary=summary, size=drop)
+    end = float(r2[-RUN:].mean())
+    # A steady slide, or a collapse in the last window, shows in the last three together before it does in each.
+    has_fallen = start - end > max(DROP, 3 * np.sqrt(variance[:RUN].sum() + variance[-RUN:].sum()) / RUN)
+    levels = f"R² is {words.r_squared(start)} early on and {words.r_squared(end)} at the end"
+    if len(runs):
+        first = int(np.searchsorted(window, usable[RUN + runs[0]]))
+        when = "later on" if rows.confidential else f"from {rows.time.label(first)}"
+        drop = float(drops[runs[0] : runs[0] + RUN].mean())
+        summary = f"R² falls from {words.r_squared(start)} at the start to {words.r_squared(start - drop)} {when}."
+        return Check(verdict="fail", summary=summary, size=drop)
+    if has_fallen or low[-2:].all():
+        return Check(verdict="warn", summary=f"{levels}, a fall beyond noise.", size=start - end)
+    summary = f"{levels}: {'a fall that may be noise' if start - end > DROP else 'no lasting fall'}."
+    return Check(verdict="pass", summary=summary, size=max(start - end, 0))

@@ -10,8 +10,9 @@ from scipy.special import fdtrc
 from regdiag import words
 from regdiag.analysis.blocks import Blocks
 from regdiag.analysis.charts import bulk
-from regdiag.analysis.checks.regression import regression, standardised
+from regdiag.analysis.checks.regression import regression
 from regdiag.analysis.lags import Sequence
+from regdiag.analysis.scales import standardised
 from regdiag.predictions import Floats, Mask, Predictions, varies
 from regdiag.settings import Settings
 
@@ -77,7 +78,7 @@ class Subject:
     @property
     def without_wild_rows(self) -> str:
         wild = int((~self.tame).sum())
-        return f" ({words.count(wild, 'wild row')} set aside.)" if wild else ""
+        return f" ({words.count(wild, 'extreme row')} set aside.)" if wild else ""
 
     @cached_property
     def curve(self) -> "Curve":

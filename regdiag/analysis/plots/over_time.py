@@ -21,7 +21,7 @@ def autocorrelation_function(rows: Predictions, sequence: Sequence | str) -> Plo
     )
     strongest = int(np.argmax(np.abs(correlations)))
     caption = (
-        f"{int((np.abs(correlations) > noise).sum())} of {len(lags)} bars leave the band that chance allows. The"
+        f"Bars outside the band that chance allows: {int((np.abs(correlations) > noise).sum())} of {len(lags)}. The"
         f" largest is {words.number(correlations[strongest], 2)}, for errors {words.count(strongest + 1, 'step')}"
         " apart."
     )
@@ -40,7 +40,7 @@ def rolling_fit(rows: Predictions, window: str | None) -> Plot | None:
     ends, r2 = rolling_r2(rows, window, least_rows=SMALLEST_GROUP if rows.confidential else 5)
     if len(ends) < 3 or not varies(times := rows.time.local[ends]):
         return None
-    trend = np.polynomial.Polynomial.fit(times, r2, 1)(times[[0, -1]])
+    trend = np.minimum(np.polynomial.Polynomial.fit(times, r2, 1)(times[[0, -1]]), 1)
     x, y = (
         charts.time_axis(rows.time),
         charts.axis("R² of the window", r2, trend, r2.mean() - 0.05, min(r2.mean() + 0.05, 1)),

@@ -110,7 +110,7 @@ def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None
             ),
         )
     normal = ndtri((ranks + 0.625) / (count + 0.25))
-    lower, centre, upper = np.quantile(charts.thinned(ordered), [0.25, 0.5, 0.75])
+    lower, upper = np.quantile(charts.thinned(ordered), [0.25, 0.75])
     centre, spread = (lower + upper) / 2, (upper - lower) / 1.349 or float(ordered.std())
     low, high = (centre + spread * ndtri(betaincinv(ranks + 1, count - ranks, share)) for share in (0.025, 0.975))
     # The tails are the point of this plot, so only a lone row or two may fall off it.
@@ -122,8 +122,8 @@ def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None
         charts.mark("points", x=normal[~off_axis], y=seen[~off_axis]),
         charts.mark("flagged", x=normal[off_axis], y=seen[off_axis]),
     ]
-    tails = {"too low": (seen > high)[normal > 1.5], "too high": (seen < low)[normal < -1.5]}
-    heavy = [side for side, beyond in tails.items() if len(beyond) and beyond.mean() > 0.5]
+    tails = {"too low": (seen > high)[normal > 1.5][::-1], "too high": (seen < low)[normal < -1.5]}
+    heavy = [side for side, beyond in tails.items() if len(beyond) > 1 and (beyond.mean() > 0.5 or beyond[:2].all())]
     if heavy:
         where = "both ends" if len(heavy) == 2 else "the top" if heavy == ["too low"] else "the bottom"
         caption = (
@@ -131,10 +131,7 @@ def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None
             " bell curve allows."
         )
     else:
-        caption = (
-            f"{words.percent(float(np.mean((low <= seen) & (seen <= high))))} of the points lie inside the 95% band of"
-            " a bell curve."
-        )
+        caption = "Neither tail is clearly heavier than that of a bell curve (dashed, with a 95% band for each point)."
     return charts.plot(
         "Residuals against a bell curve (QQ)",
         caption,

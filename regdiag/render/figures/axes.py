@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from regdiag import words
+from regdiag.predictions import DAY
 from regdiag.record import Axis, Plot
 from regdiag.render.figures.style import GRID, MUTED, RULE, TYPE_SIZE
 
-DAY = 86_400
 # In points.
 LETTER, LINE, PAD = 0.6 * TYPE_SIZE, 1.5 * TYPE_SIZE, 3.0
 Ticks = dict[float, str]
@@ -104,7 +104,7 @@ def _tick_text(value: float, span: float, axis: Axis) -> str:
 def _named_ticks(axis: Axis, room: float, *, upright: bool) -> Ticks:
     if upright:
         return {position: _fitted(name, room) for position, name in enumerate(axis.names)}
-    widest = min(max(_width(name) for name in axis.names), 8 * LETTER) * 0.88 + PAD
+    widest = min(max(_width(name) for name in axis.names), 8 * LETTER) + PAD
     every = 1 if len(axis.names) <= 7 else math.ceil(widest * len(axis.names) / room)
     shown = list(enumerate(axis.names))[::every]
     return {position: _fitted(name, every * room / len(axis.names) - PAD) for position, name in shown}

@@ -82,7 +82,7 @@ def _density(axes: Axes, mark: Mark, plot: Plot) -> None:
     axes.imshow(shades, extent=extent, origin="lower", aspect="auto", interpolation="none", zorder=1)
     write_key(
         axes,
-        f"Darkest cell: {counts.max():,.0f} rows" if counts.any() else "No cell has enough rows to show",
+        f"Darkest cell: {words.count(int(counts.max()), 'row')}" if counts.any() else "No cell has enough rows to show",
     )
 
 

@@ -12,15 +12,15 @@ def listed_rows(record: Record, rows: tuple[Row, ...]) -> Grid:
             label(row.id, 50),
             row.time if row.time and row.time not in row.id else "",
             label(row.segment, 50) if row.segment and not row.id.endswith(f", {row.segment}") else "",
-            *(words.to_scale(value, abs(row.residual)) for value in (row.actual, row.predicted)),
+            *(words.to_scale(value, min(abs(row.residual), abs(value) / 10)) for value in (row.actual, row.predicted)),
             f"{words.number(abs(row.residual))} {words.direction(row.residual)}" if row.residual else "0",
         ]
         for row in rows
     ]
     columns = [
         Column("Row", 24),
-        Column("Time", 18),
-        Column("Segment", 34),
+        Column("Time", 22),
+        Column("Segment", 28),
         number_column("Actual", 14),
         number_column("Predicted", 14),
     ]
@@ -56,10 +56,12 @@ def provenance(record: Record) -> list[tuple[str, str]]:
 def beyond_three_sigma(record: Record) -> str:
     beyond, rows = record.residuals.beyond_3_sigma, record.data.rows
     if not beyond:
-        return "No row lies more than three standard deviations from the mean residual."
+        return "No row lies three standard deviations from the mean residual" + (
+            ", as hardly any can among so few." if rows < 20 else "."
+        )
     return (
         f"{words.count(beyond, 'row')} ({words.percent(beyond / rows)}) {'lies' if beyond == 1 else 'lie'} more than"
-        " three standard deviations from the mean residual, where a bell curve gives 0.3%. None was removed."
+        " three standard deviations from the mean residual, where a bell curve gives 0.3%. The metrics include them."
     )
 
 

@@ -16,7 +16,9 @@ def metrics(record: Record, comparison: Comparison) -> Grid:
     for key in shown_metrics(record):
         if change := comparison.metrics.get(key):
             name = kind_of(key, values.short_unit(record)).label
-            if change.verdict == "not_comparable":
+            if change.verdict == "not_comparable" and (
+                change.old is None or change.new is None or key in ("huber", "asymmetric_mae")
+            ):
                 notes.append(f"{name} is not comparable: {change.why}.")
             else:
                 old, new = (values.with_unit(record, key, value) for value in (change.old, change.new))
@@ -36,7 +38,7 @@ def levels(record: Record, comparison: Comparison) -> Grid:
     ratios = {
         place: (change.new or 0) / change.old if change.old else float("inf")
         for place, change in every.items()
-        if change.verdict != "same"
+        if change.verdict in ("better", "worse")
     }
     chosen = set(sorted(ratios, key=lambda place: (ratios[place] < 1, -abs(ratios[place] - 1)))[:MOST_LEVELS])
     rows: list[list[Cell]] = [
@@ -54,6 +56,8 @@ def levels(record: Record, comparison: Comparison) -> Grid:
         f"Of {words.count(len(every), 'level')}, {verdicts.count('worse')} got worse and {verdicts.count('better')} got"
         " better by more than noise, allowing for how many were looked at."
     )
+    if small := verdicts.count("not_comparable"):
+        note += f" {small:,} had too few rows to tell."
     columns = [
         Column("Segment", 41),
         number_column("Old RMSE", 16),

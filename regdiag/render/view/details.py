@@ -71,7 +71,14 @@ def tests(record: Record) -> Grid:
             if test.statistic is None:
                 unrun.append(f"{TESTS[name]} was not run: {test.why}.")
             else:
-                rows.append([TESTS[name], CHECKS[key], words.number(test.statistic), p_value(test.p_value)])
+                rows.append(
+                    [
+                        TESTS[name],
+                        CHECKS[key] + " (not judged)" * (check.verdict == "not_run"),
+                        words.number(test.statistic),
+                        p_value(test.p_value),
+                    ]
+                )
     columns = [
         Column("Test", 38),
         Column("For", 28, "aside"),

@@ -1,7 +1,7 @@
 """Whether the version may ship: the banner and the table of gates."""
 
 from regdiag import words
-from regdiag.catalog import digits_of, unit_of
+from regdiag.catalog import CHECKS, digits_of, kind_of, unit_of
 from regdiag.record import Gate, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label
@@ -13,37 +13,28 @@ GATES_ON_PAGE_ONE = 5
 def decision(record: Record) -> tuple[Mark, str]:
     """The banner: the answer to whether this version may ship, and the reason."""
     if not record.gates:
-        verdicts = [check.verdict for check in record.checks.values() if check.verdict != "not_run"]
-        counts = [
-            words.count(verdicts.count(verdict), *forms)
-            for verdict, forms in (
-                ("fail", ("fails", "fail")),
-                ("warn", ("warns", "warn")),
-                ("pass", ("passes", "pass")),
-            )
-            if verdict in verdicts
-        ]
-        checks = (
-            f"Of {words.count(len(verdicts), 'check')} run, {words.listing(counts)}."
-            if verdicts
-            else "No check could run."
-        )
-        causes = (
-            f"{words.count(len(record.hypotheses), 'likely cause')} of error found."
-            if record.hypotheses
-            else "No cause of error stands out."
-        )
-        return Mark("No release criteria are set", "quiet"), f"{checks} {causes}"
+        return _findings(record)
     states = [gate_state(gate) for gate in record.gates]
-    others = "".join(
-        f" {words.count(states.count(state), *forms)}."
-        for state, forms in (("warn", ("only warns", "only warn")), ("skipped", ("is skipped", "are skipped")))
-        if state in states
-    )
     total = words.count(len(states), "gate")
-    if record.passed:
-        return Mark("✓ Meets the release criteria", "good"), f"{states.count('pass')} of {total} passed.{others}"
-    return Mark("✗ Does not meet the release criteria", "bad"), f"{states.count('fail')} of {total} failed.{others}"
+    others = {"warn": ("more only warns", "more only warn"), "skipped": ("is skipped", "are skipped")}
+    rest = "".join(
+        f" {words.count(states.count(state), *forms)}." for state, forms in others.items() if state in states
+    )
+    if not record.passed:
+        return Mark("✗ Does not meet the release criteria", "bad"), f"{states.count('fail')} of {total} failed.{rest}"
+    if failing := sum(check.verdict == "fail" for check in record.checks.values()):
+        rest += f" {words.count(failing, 'check fails', 'checks fail')} without blocking the release."
+    return Mark("✓ Meets the release criteria", "good"), f"{states.count('pass')} of {total} passed.{rest}"
+
+
+def _findings(record: Record) -> tuple[Mark, str]:
+    """With no criteria there is no decision, so the banner says what was found."""
+    verdicts = [check.verdict for check in record.checks.values() if check.verdict != "not_run"]
+    found = [words.count(len(record.hypotheses), "likely cause") + " of error"] * bool(record.hypotheses)
+    found += [words.count(verdicts.count("fail"), "failed check")] * ("fail" in verdicts)
+    found += [words.count(verdicts.count("warn"), "warning")] * ("warn" in verdicts)
+    headline = words.listing(found) or ("No problem found" if verdicts else "No check could run")
+    return Mark(headline, "quiet"), "No release criteria are set, so this is not a verdict on shipping."
 
 
 def gate_rule(gate: Gate) -> str:
@@ -65,7 +56,7 @@ def table(record: Record, *, first_page: bool = False) -> Grid:
         ]
     rows: list[list[Cell]] = []
     for gate in listed:
-        action = gate.action and f"{'Permits' if gate.passed else 'Would permit'}: {gate.action}"
+        action = gate.action and f"{'Permits' if gate.passed and record.passed else 'Would permit'}: {gate.action}"
         remark = " ".join(filter(None, [gate.why, action]))
 
         rows.append(
@@ -76,7 +67,7 @@ def table(record: Record, *, first_page: bool = False) -> Grid:
                 label(remark, 170 if first_page else 1000),
             ]
         )
-    columns = [Column("Gate", 11), Column("Rule", 29), Column("Value", 22), Column("Remark", 38, "aside")]
+    columns = [Column("Gate", 11), Column("Rule", 27), Column("Found", 26), Column("Remark", 36, "aside")]
     return Grid(
         columns, rows, f"All {len(record.gates)} gates are listed in the appendix." * is_cut
     ).without_empty_columns()
@@ -84,7 +75,11 @@ def table(record: Record, *, first_page: bool = False) -> Grid:
 
 def _gate_value(record: Record, gate: Gate) -> str:
     if gate.value is None or isinstance(gate.value, str) or gate.metric is None:
-        return str(gate.value or "").replace("_", " ")
+        return (
+            f"{CHECKS[gate.rule.lower().split()[0]]}: {gate.value}".replace("_", " ")
+            if isinstance(gate.value, str)
+            else ""
+        )
     key, value, limit = gate.metric, gate.value, gate.limit
     # 3.504 must not read as 3.50 beside a limit of 3.5.
     digits = next(
@@ -100,6 +95,8 @@ def _gate_value(record: Record, gate: Gate) -> str:
         if digits == 3
         else words.with_unit(digits_of(key, value, digits), unit_of(key, values.short_unit(record)))
     )
+    if key.startswith("abs_error"):
+        text = f"{kind_of(key).label.removesuffix(' error')} {text}"
     is_relative = "baseline" in gate.rule.lower() and limit is not None
     return (
         text + " at worst" * bool(gate.each) + (f" (limit {digits_of(key, limit or 0, digits)})" if is_relative else "")

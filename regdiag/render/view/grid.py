@@ -39,7 +39,7 @@ MARKS = {
     "better": Mark("✓ better", "good"),
     "worse": Mark("✗ worse", "bad"),
     "same": Mark("≈ same", "quiet"),
-    "not_comparable": Mark("– not comparable", "quiet"),
+    "not_comparable": Mark("– unclear", "quiet"),
 }
 
 

@@ -14,6 +14,11 @@ class Segment(NamedTuple):
     summary: str
     grid: Grid
 
+    @property
+    def is_rankable(self) -> bool:
+        """A long table of levels with a row or two each tells a reader nothing."""
+        return len(self.grid.rows) <= 6 or not all(str(row[0]).endswith("†") for row in self.grid.rows)
+
 
 def segments(record: Record, most_levels: int, *, worst_first: bool) -> list[Segment]:
     """For reading, segments and levels come worst first. For diffing, they keep their places."""

@@ -29,7 +29,11 @@ def setting(record: Record) -> str:
         summary.checks(record, first_page=True),
     )
     lines = sum(math.ceil(len(text) / LINE) for text in paragraphs) + sum(map(_lines, grids))
-    lines += 2 * (len(record.model.name + record.model.version) // 38) + 4 * (record.settings.get("paper") == "Letter")
+    lines += (
+        bool(record.gates)
+        + 2 * (len(record.model.name + record.model.version) // 38)
+        + 4 * (record.settings.get("paper") == "Letter")
+    )
     return next((name for most, name in SETTINGS.items() if lines <= most), "tight")
 
 

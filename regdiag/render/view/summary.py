@@ -106,10 +106,12 @@ def leading_causes(record: Record) -> Grid:
         number_column("Share of error", 14),
         number_column("RMSE after fix", 16),
     ]
-    more = len(record.hypotheses) - len(rows)
-    return Grid(
-        columns, rows, f"{words.count(more, 'more follows', 'more follow')} under Root-cause hypotheses." * (more > 0)
-    ).without_empty_columns()
+    notes = ["Shares are of today's squared error, and each RMSE follows the fixes above it."] * any(
+        row[2] for row in rows
+    )
+    if more := len(record.hypotheses) - len(rows):
+        notes.append(f"{words.count(more, 'more follows', 'more follow')} under Root-cause hypotheses.")
+    return Grid(columns, rows, " ".join(notes)).without_empty_columns()
 
 
 def splits_remark(record: Record) -> str:

@@ -45,7 +45,7 @@ def interval(record: Record, key: str, metric: Metric) -> str:
     ends = [digits(record, key, end) for end in (metric.low, metric.high)]
     for count in (4, 5, 6):  # With many rows, three digits may not tell the ends apart.
         if ends[0] == ends[1] and metric.low != metric.high:
-            ends = [digits_of(key, end, count) for end in (metric.low, metric.high)]
+            ends = [digits_of(key, end, count - (kind_of(key).better == "zero")) for end in (metric.low, metric.high)]
     return " to ".join(ends)
 
 

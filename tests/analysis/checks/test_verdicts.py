@@ -105,3 +105,18 @@ def test_coverage_is_judged_in_each_segment(rng):
 
 def test_importance_weights_do_not_fake_uneven_spread(table):
     assert verdicts(regdiag.diagnose(table, weight=np.exp(table.y_pred / 8)))["heteroscedasticity"] == "pass"
+
+
+def test_a_collapse_in_the_last_window_warns(rng):
+    score, noise = rng.normal(size=(2, 3000))
+    assert verdicts(diagnosed(noise * np.where(np.arange(3000) >= 2700, 9, 1), score))["stability"] == "warn"
+
+
+def test_page_one_says_when_one_row_carries_r2_or_repeating_the_last_actual_wins(rng):
+    assert "One row (row 12) holds" in str(
+        regdiag.diagnose(actual=[*rng.normal(size=11), 50], predicted=[*[0] * 11, 50])
+    )
+    walk = rng.normal(size=500).cumsum()
+    assert "repeating the last known actual" in str(
+        regdiag.diagnose(actual=walk, predicted=walk + 3 * rng.normal(size=500), time=np.arange(500))
+    )

@@ -5,9 +5,10 @@ import numpy as np
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding, price_of_rows, rows_and_share
-from regdiag.analysis.causes.numeric import fraction, ranks, trimmed
+from regdiag.analysis.causes.numeric import fraction, trimmed
 from regdiag.analysis.causes.pattern import LEAST_SHARE
 from regdiag.analysis.causes.places import MOST, narrow_places
+from regdiag.analysis.scales import ranks
 from regdiag.predictions import Floats, Mask
 from regdiag.record import Hypothesis
 

@@ -11,8 +11,9 @@ from regdiag.analysis.causes.columns import Reader
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.figures import Profile, axis_label
 from regdiag.analysis.causes.finding import Finding
-from regdiag.analysis.causes.numeric import equal_bins, fraction, ranks
+from regdiag.analysis.causes.numeric import equal_bins, fraction
 from regdiag.analysis.causes.spread import Spread, Unevenness
+from regdiag.analysis.scales import ranks
 from regdiag.predictions import Floats
 from regdiag.record import Hypothesis
 

@@ -7,7 +7,8 @@ from regdiag import words
 from regdiag.analysis.causes import figures
 from regdiag.analysis.causes.errors import Errors, Sample
 from regdiag.analysis.causes.finding import Fault, Finding
-from regdiag.analysis.causes.numeric import correlation, fraction, ranks, ratio, standardised, sums, trimmed
+from regdiag.analysis.causes.numeric import correlation, fraction, ratio, sums, trimmed
+from regdiag.analysis.scales import ranks, standardised
 from regdiag.predictions import Floats
 from regdiag.record import Hypothesis
 

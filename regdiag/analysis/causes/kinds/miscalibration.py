@@ -61,7 +61,7 @@ def _describe(curve: Curve, errors: Errors, sample: Sample) -> Finding:
     evidence = course(profile, sample, "at predictions near", sample.value)
     if _is_bend(curve, sample):
         title, caption = "The error bends with the prediction: a curve may be missing", "The mean residual is curved."
-        fix = "Transform the target or add curved terms, or recalibrate on held-out rows with a monotone curve."
+        fix = "Transform the target or add curved terms, or recalibrate on held-out rows with a curve."
     else:
         fault, cause = ("timid", "underfitting or growth since training") if slope > 1 else ("extreme", "overfitting")
         title = f"Predictions may be too {fault}: actuals move {words.number(slope)} times as far"

@@ -115,11 +115,17 @@ def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Find
     counted = words.count(count, "row")
     hypothesis = Hypothesis(
         kind="outliers",
-        title=f"{counted} far from the rest may be {'a data error' if count == 1 else 'data errors'}",
+        title=(
+            f"{'One row' if count == 1 else counted} far from the rest may be"
+            f" {'a data error' if count == 1 else 'data errors'}"
+        ),
         where=counted,
         evidence=f"The error in {counted} stands far apart from all the others.",
         verify="Check the actual and the inputs at their source, for a slipped decimal, other units or swapped fields.",
-        fix="Correct what is wrong in the data. If it is right, keep it and judge the model by MAE or Huber loss too.",
+        fix=(
+            "Correct what is wrong in the data, and refit if the model learned from it: that may gain more. If it is"
+            " right, keep it and judge by MAE or Huber loss too."
+        ),
     )
     if rows.confidential:
         counts = np.array([count, errors.size - count], dtype=np.float64)

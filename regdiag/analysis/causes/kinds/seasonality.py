@@ -44,15 +44,17 @@ def _describe(cycle: Grouping, time: str, errors: Errors, sample: Sample) -> Fin
     high, low = (f"{errors.offset(levels.mean[level])} {moments.format(cycle.labels[level])}" for level in ends)
     hypothesis = Hypothesis(
         kind="seasonality",
-        title=f"The model may miss a pattern that repeats by {cycle.name}",
+        title=f"The model may miss a pattern by {cycle.name}",
         columns=(time,),
         where=f"by {cycle.name}",
         evidence=f"The mean residual follows the {cycle.name}: predictions run {high}, and {low}.",
         verify=f"Take the mean residual by {cycle.name} in another period, and see if the same ones stand out.",
         fix=f"Add the {cycle.name} to the model, as a category or as sine and cosine terms. "
-        "If it is there already, check its time zone and encoding.",
+        f"If it is there already, check its {'time zone and ' * (cycle.name != 'month')}encoding.",
     )
     caption = "The mean residual peaks {} and is lowest {}.".format(
         *(moments.format(cycle.labels[end]) for end in ends)
     )
-    return Finding(hypothesis, figures.by_level(cycle.name, caption, cycle.labels, levels, shown, errors.rows))
+    return Finding(
+        hypothesis, figures.by_level(cycle.name, caption, cycle.labels, levels, shown, errors.rows, in_order=True)
+    )

@@ -92,4 +92,6 @@ def _describe(grouping: Grouping, level: int, window: int, time: str, errors: Er
     )
     shown = np.flatnonzero(by_hour.rows[:24] >= sample.columns.fewest)
     caption = f"For {place}, the residual stands apart {clock}."
-    return Finding(hypothesis, figures.by_level("hour", caption, HOURS.grouping.labels, by_hour, shown, errors.rows))
+    return Finding(
+        hypothesis, figures.by_level("hour", caption, HOURS.grouping.labels, by_hour, shown, errors.rows, in_order=True)
+    )

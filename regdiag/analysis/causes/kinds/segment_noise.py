@@ -62,7 +62,7 @@ def _describe(grouping: Grouping, level: int, priority: float, errors: Errors, s
     rmse, rest = np.sqrt(levels.square), fraction(max(errors.total - held, 0), errors.mass - levels.mass[level]) ** 0.5
     hypothesis = Hypothesis(
         kind="segment_noise",
-        title=f"The model may lack information where {place}: errors there are far larger",
+        title=f"The model may lack information where {place}: errors scatter more there",
         columns=(name,),
         where=grouping.place(level),
         evidence=f"RMSE is {errors.amount(rmse[level])} in the {rows_and_share(levels.rows[level], errors)} where "

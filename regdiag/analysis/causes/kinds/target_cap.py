@@ -103,7 +103,7 @@ def _describe(errors: Errors, sample: Sample, pile: Pile) -> Finding:
         at=pile.limit,
         evidence=evidence + " This may be a natural limit of the target." * natural,
         verify=f"Ask the data's owner whether {side} values are recorded as {shown}, or cannot occur.",
-        fix="If values were cut, recover them or use a censored (Tobit) loss, and score those rows apart. "
+        fix="If values were cut, recover them or use a loss for censored data, and score those rows apart. "
         "If the limit is natural, keep predictions within it.",
         **price_of_rows(errors, inside, removable=False),
     )
