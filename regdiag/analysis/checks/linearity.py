@@ -29,7 +29,7 @@ def linearity(subject: Subject) -> Check:
     if result != "pass":
         summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it."
     elif size < WARN:
-        summary = f"A curve through the predictions removes under {words.percent(WARN)} of the squared error."
+        summary = f"A curve would remove under {words.percent(WARN)} of the squared error."
     else:
         summary = "No bend stands out from noise."
     return Check(

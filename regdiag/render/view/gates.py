@@ -1,7 +1,7 @@
 """Whether the version may ship: the banner and the table of gates."""
 
 from regdiag import words
-from regdiag.catalog import CHECKS, digits_of, kind_of, unit_of
+from regdiag.catalog import CHECKS, digits_of, unit_of
 from regdiag.record import Gate, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label
@@ -33,7 +33,9 @@ def _findings(record: Record) -> tuple[Mark, str]:
     found = [words.count(len(record.hypotheses), "likely cause") + " of error"] * bool(record.hypotheses)
     found += [words.count(verdicts.count("fail"), "failed check")] * ("fail" in verdicts)
     found += [words.count(verdicts.count("warn"), "warning")] * ("warn" in verdicts)
-    headline = words.listing(found) or ("No problem found" if verdicts else "No check could run")
+    headline = words.listing(found) or (
+        "No cause of error stands out, and no check is flagged" if verdicts else "No check could run"
+    )
     return Mark(headline, "quiet"), "No release criteria are set, so this is not a verdict on shipping."
 
 
@@ -67,7 +69,7 @@ def table(record: Record, *, first_page: bool = False) -> Grid:
                 label(remark, 170 if first_page else 1000),
             ]
         )
-    columns = [Column("Gate", 11), Column("Rule", 27), Column("Found", 26), Column("Remark", 36, "aside")]
+    columns = [Column("Gate", 10), Column("Rule", 30), Column("Found", 20), Column("Remark", 40, "aside")]
     return Grid(
         columns, rows, f"All {len(record.gates)} gates are listed in the appendix." * is_cut
     ).without_empty_columns()
@@ -95,8 +97,6 @@ def _gate_value(record: Record, gate: Gate) -> str:
         if digits == 3
         else words.with_unit(digits_of(key, value, digits), unit_of(key, values.short_unit(record)))
     )
-    if key.startswith("abs_error"):
-        text = f"{kind_of(key).label.removesuffix(' error')} {text}"
     is_relative = "baseline" in gate.rule.lower() and limit is not None
     return (
         text + " at worst" * bool(gate.each) + (f" (limit {digits_of(key, limit or 0, digits)})" if is_relative else "")

@@ -87,7 +87,7 @@ def checks(record: Record, *, first_page: bool = False) -> Grid:
         f"Not run, as nothing was given to check against: {words.listing(CHECKS[key].lower() for key in unasked)}."
         * bool(unasked)
     )
-    return Grid([Column("Verdict", 11), Column("Check", 17, "name"), Column("Finding", 72)], rows, note)
+    return Grid([Column("Verdict", 10), Column("Check", 16, "name"), Column("Finding", 74)], rows, note)
 
 
 def leading_causes(record: Record) -> Grid:

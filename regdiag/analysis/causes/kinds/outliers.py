@@ -135,7 +135,7 @@ def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Find
     shown = np.union1d(sample.positions, worst[: 3 * NAMED])
     flagged = np.isin(shown, worst[: 3 * NAMED])
     drawn = replace(rows, ids=None, segments={}, numbers={}, categories={}).take(shown)
-    plot = figures.actual_by_prediction("The marked rows lie far from all others.", drawn, flagged=flagged)
+    plot = figures.actual_by_prediction("What is marked lies far from all other rows.", drawn, flagged=flagged)
     first = worst[0]
     evidence = (
         f"{hypothesis.evidence} The worst is {rows.name(first)}, with actual {sample.value(rows.actual[first])} "
