@@ -1,6 +1,7 @@
 """Finding the rows that two tables of predictions share."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,8 @@ from regdiag.predictions import SMALLEST_GROUP, Ints, Predictions
 SMALLEST_OVERLAP = 0.1
 # Two exports of the same actuals may be rounded differently, or held in 32 bits.
 SAME_ACTUAL = 1e-6
+# Tried in this order. The first whose keys both tables have, and never repeat, decides.
+WAYS = (("id",), ("time",), ("time", "series"), ("id", "time"), ("position",))
 
 
 @dataclass(frozen=True)
@@ -25,47 +28,46 @@ class Match:
 
 def match_rows(old: Predictions, new: Predictions) -> Match | None:
     """By id, by time and entity, or by position if every actual agrees."""
-    keys = [_keys(rows) for rows in (old, new)]
-    ways = {
-        "id": ["id"],
-        "time": ["time"],
-        "time and series": ["time", "series"],
-        "id and time": ["id", "time"],
-        "position": ["row"],
-    }
-    for by, names in ways.items():
-        if not all(name in side for side in keys for name in names):
+    before, after = _keys(old), _keys(new)
+    for names in WAYS:
+        if not all(name in before and name in after for name in names):
             continue
-        before, after = (
-            pa.table({name: side[name] for name in names} | {label: side["position"]})
-            for side, label in zip(keys, ("old", "new"), strict=True)
-        )
-        if any(table.group_by(names).aggregate([]).num_rows < table.num_rows for table in (before, after)):
-            continue
-        joined = after.join(before, names, join_type="inner").sort_by("new")
-        old_rows, new_rows = np.asarray(joined["old"]), np.asarray(joined["new"])
-        slack = np.minimum(SAME_ACTUAL * np.abs(new.actual[new_rows]), 1e-3 * new.actual.std() or np.inf)
-        agree = np.abs(old.actual[old_rows] - new.actual[new_rows]) <= slack
-        if by == "position" and not agree.all():
-            return None
-        if agree.sum() < max(SMALLEST_OVERLAP * len(new), min(SMALLEST_GROUP, len(new))):
-            return None
-        shared = np.flatnonzero(agree)
-        # Subtracting the shared rows' figures from the whole table's must not leave a lone row.
-        if new.confidential and any(0 < len(side) - len(shared) < SMALLEST_GROUP for side in (old, new)):
-            shared = shared[:-SMALLEST_GROUP]
-        if new.confidential and len(shared) < SMALLEST_GROUP:
-            return None
-        return Match(old_rows[shared], new_rows[shared], by, int((~agree).sum()))
+        codes = _numbered([pa.chunked_array([before[name], after[name]]) for name in names])
+        old_codes, new_codes = codes[: len(old)], codes[len(old) :]
+        if max(np.bincount(old_codes).max(), np.bincount(new_codes).max()) == 1:
+            row_of = np.full(codes.max() + 1, -1)
+            row_of[old_codes] = np.arange(len(old))
+            new_rows = np.flatnonzero(row_of[new_codes] >= 0)
+            return _agreeing(old, new, row_of[new_codes[new_rows]], new_rows, " and ".join(names))
     return None
 
 
-def _keys(rows: Predictions) -> dict[str, object]:
-    keys: dict[str, object] = {"position": np.arange(len(rows)), "row": rows.row_number}
+def _keys(rows: Predictions) -> dict[str, Any]:
+    keys = {"position": rows.row_number}
     if rows.ids is not None:
         keys["id"] = rows.ids
     if rows.time is not None:
-        keys["time"] = rows.time.values
+        keys["time"] = pa.array(rows.time.values)
     if rows.series is not None:
         keys["series"] = pa.array(rows.series.labels, pa.large_string()).take(rows.series.codes)
     return keys
+
+
+def _numbered(columns: list[Any]) -> Ints:
+    """One number for each distinct combination of the columns' values."""
+    if len(columns) > 1:
+        first, second = (_numbered([column]).astype(np.int64) for column in columns)
+        return _numbered([pa.chunked_array([first * (second.max() + 1) + second])])
+    return np.asarray(columns[0].combine_chunks().dictionary_encode().indices)
+
+
+def _agreeing(old: Predictions, new: Predictions, old_rows: Ints, new_rows: Ints, by: str) -> Match | None:
+    slack = np.minimum(SAME_ACTUAL * np.abs(new.actual[new_rows]), 1e-3 * new.actual.std() or np.inf)
+    shared = np.flatnonzero(np.abs(old.actual[old_rows] - new.actual[new_rows]) <= slack)
+    revised = len(new_rows) - len(shared)
+    # Subtracting the shared rows' figures from the whole table's must not leave a lone row.
+    if new.confidential and any(0 < len(side) - len(shared) < SMALLEST_GROUP for side in (old, new)):
+        shared = shared[:-SMALLEST_GROUP]
+    if (by == "position" and revised) or len(shared) < max(SMALLEST_OVERLAP * len(new), min(SMALLEST_GROUP, len(new))):
+        return None
+    return Match(old_rows[shared], new_rows[shared], by, revised)

@@ -158,3 +158,13 @@ def test_too_few_rows_is_not_called_the_same_and_a_small_level_can_still_be_name
         table.assign(y_pred=table.y_pred + 100 * (table.region == "Isle")), baseline=table.y_pred
     ).comparison
     assert comparison.segments["region"]["Isle"].verdict == "worse"
+
+
+def test_rows_are_matched_by_time_and_entity(table):
+    panel = table.assign(timestamp=np.arange(600) // 3, shop=np.resize([*"abc"], 600))
+    old = panel.assign(y_pred=panel.y_pred + 1).query("shop != 'b'")[::-1]
+    comparison = regdiag.diagnose(panel, entity="shop", baseline=old).comparison
+    assert (comparison.matched_rows, comparison.metrics["bias"].new - comparison.metrics["bias"].old) == (
+        400,
+        approx(1, abs=1e-4),
+    )

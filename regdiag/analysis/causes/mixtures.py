@@ -87,6 +87,9 @@ def _mixture(table: Floats, index: int) -> Mixture | None:
 
 def _fits_a_column(mixture: Mixture, table: Floats, index: int) -> bool:
     """Whether the rest is another column. Of the two, the disguise is the one that knows the error."""
+    (_, exponent), (_, error) = mixture.fit
+    if error < EXPONENT_ERROR and exponent <= 0.5:  # Spares comparing most columns with every other.
+        return False
     some = np.arange(min(len(mixture.rows), ROWS_COMPARED))
     others = table[2:, mixture.rows[some]]
     shares = np.maximum(
@@ -95,7 +98,6 @@ def _fits_a_column(mixture: Mixture, table: Floats, index: int) -> bool:
     shares[index] = 0
     if shares.max() < MOSTLY:
         return False
-    (_, exponent), (_, error) = mixture.fit
     own, other = (len(np.unique(table[2 + line, mixture.rows])) for line in (index, shares.argmax()))
     # When that cannot be told, the product is the one with more distinct values.
     return bool(exponent > 0.5 if error < EXPONENT_ERROR or 0.9 < own / other < 1 / 0.9 else own > other)
