@@ -17,8 +17,9 @@ from regdiag.inputs.arrow_files import read_feather, read_parquet
 from regdiag.inputs.json_rows import read_json
 from regdiag.inputs.limits import LIMITS, MEGABYTE, Limits
 from regdiag.inputs.reading import reading
-from regdiag.inputs.sheets import read_delimited, read_workbook
+from regdiag.inputs.sheets import read_delimited
 from regdiag.inputs.table import Table
+from regdiag.inputs.workbooks import read_workbook
 from regdiag.settings import Settings
 
 STANDARD_INPUT = "-"

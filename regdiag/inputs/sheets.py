@@ -1,11 +1,9 @@
-"""Tables that people lay out themselves: delimited text and workbooks, with titles, gaps and ragged rows."""
+"""Tables that people lay out themselves: delimited text, with titles, gaps and ragged rows."""
 
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Iterator
-from datetime import date, datetime
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -33,7 +31,7 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
         sep = max(
             heads, key=lambda sep: max((header_score(cells, settings) for _, cells in heads[sep]), default=(0, 0))
         )
-        header_line, header = heads[sep][_header_position(source, [cells for _, cells in heads[sep]], settings)]
+        header_line, header = heads[sep][header_position(source, [cells for _, cells in heads[sep]], settings)]
         body = pa.py_buffer(text.encode())[len("".join(start[:header_line]).encode()) :]
         limits.check_shape(source, text.count("\n") - header_line, len(header))
         columns = _regular_columns(body, sep, len(header), quoted='"' in text)
@@ -43,62 +41,7 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
         raise InputError(f"{source} is not a well-formed table: {error}. Check its quotes, or name --sep.") from None
     if '"' in text and text.count("\n") > header_line + len(columns[0]):
         _check_no_swallowed_rows(source, columns, sep)
-    return _laid_out(source, header, columns, header_line + 1, settings, trust_dots=sep != ";")
-
-
-def read_workbook(source: str, data: bytes, settings: Settings, limits: Limits) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_size(source, sum(member.file_size for member in archive.infolist()), len(data))
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = book.get_sheet_by_name(_sheet_name(source, book, settings), load_merged_cells=True)
-    except CalamineError as error:
-        raise ValueError(error) from None
-    limits.check_shape(source, sheet.height, sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:  # A label merged down several rows belongs to each of them.
-            row[left : left + 1] = rows[top][left : left + 1]
-    position = _header_position(source, [list(map(_cell_text, row)) for row in rows[:HEADER_WITHIN]], settings)
-    columns = [_sheet_column(cells) for cells in zip(*rows[position + 1 :], strict=True)]
-    return _laid_out(source, list(map(_cell_text, rows[position])), columns, position + 2, settings)
-
-
-def _sheet_name(source: str, book: Any, settings: Settings) -> str:
-    names: list[str] = book.sheet_names
-    if settings.sheet in names:
-        return settings.sheet
-    if settings.sheet is None and len(names) > 1:
-        tops = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEADER_WITHIN) for name in names
-        }
-        names = [
-            name
-            for name, top in tops.items()
-            if any(header_score(list(map(str, row)), settings)[0] == 2 for row in top)
-        ] or names
-    if settings.sheet is None and len(names) == 1:
-        return names[0]
-    listed = words.listing(f'"{name}"' for name in names)
-    raise InputError(f"Say with --sheet which sheet of {source} holds the predictions. It has {listed}.")
-
-
-def _sheet_column(cells: tuple[Any, ...]) -> Column:
-    """Typed cells stay typed, so that no decimal mark or date order has to be worked out."""
-    kinds = {type(cell) for cell in cells if cell != ""}
-    if kinds and kinds <= {int, float}:
-        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
-    return pa.array([_cell_text(cell, padded=True) for cell in cells], pa.string())
-
-
-def _cell_text(cell: Any, *, padded: bool = False) -> str:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A fourth decimal keeps a typed 1.234 from looking like a thousand and more.
-        return text + "0" if padded and text[-4:-3] == "." and "e" not in text else text
-    return cell.isoformat() if isinstance(cell, date | datetime) else str(cell)
+    return laid_out(source, header, columns, header_line + 1, settings, trust_dots=sep != ";")
 
 
 def _rows(lines: Any, sep: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -106,7 +49,7 @@ def _rows(lines: Any, sep: str, *, strict: bool) -> Iterator[tuple[int, list[str
     return ((reader.line_num, cells) for cells in reader)
 
 
-def _header_position(source: str, rows: list[list[str]], settings: Settings) -> int:
+def header_position(source: str, rows: list[list[str]], settings: Settings) -> int:
     filled = [position for position, cells in enumerate(rows) if any(cell.strip() for cell in cells)]
     if not filled:
         raise InputError(f"{source} is empty. It needs a header, and rows with an actual and a prediction.")
@@ -158,7 +101,7 @@ def _ragged_columns(source: str, text: str, sep: str, header_line: int, width: i
     return [pa.array(cells[1:], pa.string()) for cells in zip_longest([""] * width, *rows, fillvalue="")]
 
 
-def _laid_out(
+def laid_out(
     source: str,
     header: list[str],
     columns: list[Column],

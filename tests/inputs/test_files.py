@@ -236,3 +236,11 @@ def test_unix_times_and_long_codes_keep_their_meaning(clean, tmp_path):
     rows = clean.assign(timestamp=clean.timestamp.astype("datetime64[ms]").astype(int), code=2**60 + np.arange(60) % 3)
     for report in (regdiag.diagnose(rows), report_of(tmp_path / "a.csv", rows.to_csv(index=False))):
         assert (report.record.data.period[0], len(report.segments["code"])) == ("2024-03-01 00:30", 3)
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(clean, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="openpyxl") as book:
+        clean.to_excel(book, index=False)
+        book.book.active["XFD1048576"] = "oops"
+    with pytest.raises(TooLargeError, match="XFD1048576"):
+        regdiag.diagnose(path)
