@@ -21,7 +21,8 @@ from regdiag.inputs.text import Column, mask
 from regdiag.settings import Settings
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 50
+# In lines, and in characters.
+HEADER_WITHIN, FOOTER_WITHIN = 50, 1000
 
 
 def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -> Table:
@@ -32,10 +33,14 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
             heads, key=lambda sep: max((header_score(cells, settings) for _, cells in heads[sep]), default=(0, 0))
         )
         header_line, header = heads[sep][header_position(source, [cells for _, cells in heads[sep]], settings)]
-        body = pa.py_buffer(text.encode())[len("".join(start[:header_line]).encode()) :]
         limits.check_shape(source, text.count("\n") - header_line, len(header))
-        columns = _regular_columns(body, sep, len(header), quoted='"' in text)
-        if columns is None:
+        width = max([len(header), *(len(cells) for line, cells in heads[sep] if line == header_line + 1)])
+        body = pa.py_buffer(_with_full_footer(text, sep, width).encode())[len("".join(start[:header_line]).encode()) :]
+        columns = _regular_columns(body, sep, width, quoted='"' in text)
+        # Rows may end in a separator that the header lacks, as long as nothing follows it.
+        if columns is not None and all(_blank(column).all() for column in columns[len(header) :]):
+            columns = columns[: len(header)]
+        else:
             columns = _ragged_columns(source, text, sep, header_line, len(header))
     except csv.Error as error:
         raise InputError(f"{source} is not a well-formed table: {error}. Check its quotes, or name --sep.") from None
@@ -54,6 +59,14 @@ def header_position(source: str, rows: list[list[str]], settings: Settings) -> i
     if not filled:
         raise InputError(f"{source} is empty. It needs a header, and rows with an actual and a prediction.")
     return max(filled, key=lambda position: header_score(rows[position], settings))
+
+
+def _with_full_footer(text: str, sep: str, width: int) -> str:
+    """A note under the table is filled out to the rows' width, so that one line does not cost the quick way."""
+    footer = re.search(rf'(?:\n[^\n"{re.escape(sep)}]*)+\Z', text[-FOOTER_WITHIN:])
+    if not footer or not footer[0].strip():
+        return text
+    return text[: -len(footer[0])] + "".join(f"\n{line}{sep * (width - 1)}" for line in footer[0][1:].splitlines())
 
 
 def _regular_columns(body: pa.Buffer, sep: str, width: int, *, quoted: bool) -> list[Column] | None:
