@@ -42,6 +42,8 @@ METRICS = {
     "max_error": MetricKind("Largest error", "target", "lower", "the worst row"),
     "missing_predictions": MetricKind("Missing predictions", "rows", "lower", "an actual but no finite prediction"),
 }
+# The settings that change what a metric means.
+PARAMETERS = {"huber": ("huber_delta", "δ"), "asymmetric_mae": ("under_cost", "the cost of predicting too low")}
 MAIN_METRICS = ("rmse", "mae", "r2", "bias")
 # With many zeros, MAE rewards a forecast that is too low.
 MAIN_METRICS_FOR_COUNTS = ("rmse", "bias_pct", "r2", "bias")

@@ -28,6 +28,8 @@ from regdiag.record import DEFAULT_VERSION_LENGTH, Check, Data, Model, Plot, Rec
 from regdiag.settings import COLUMN_ROLES, UNRECORDED, Settings
 from regdiag.version import VERSION
 
+PlotsReady = Callable[[Mapping[str, Plot]], None]
+
 
 def examined(dataset: Dataset) -> Dataset:
     """The dataset without columns that are the answer in disguise, and with the spread that its errors should have."""
@@ -50,7 +52,7 @@ def default_version(dataset: Dataset) -> str:
     return fingerprints(dataset, Blocks(dataset.rows))[0][:DEFAULT_VERSION_LENGTH]
 
 
-def analyse(scores: Scores, plots_ready: Callable[[Mapping[str, Plot]], None] | None) -> Record:
+def analyse(scores: Scores, plots_ready: PlotsReady | None) -> Record:
     """`plots_ready` gets the plots early, so that they can be drawn meanwhile. A baseline has none, and needs none."""
     dataset, rows, settings = scores.dataset, scores.dataset.rows, scores.terms.settings
     distribution, sequence = Distribution(rows.residual, rows.weight), sequence_of(rows)

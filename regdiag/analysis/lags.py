@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from regdiag.analysis.charts import bulk
+from regdiag.analysis.scales import standardised
 from regdiag.predictions import Floats, Ints, Predictions, varies
 
 FEWEST_STEPS = 8
@@ -69,7 +70,7 @@ def sequence_of(rows: Predictions) -> Sequence | str:
         values, predicted = (np.bincount(rows.time.step, column) / steps for column in (values, predicted))
     if not varies(values):
         return "every residual is the same"
-    values = (values - values.mean()) / values.std()
+    values = standardised(values)
     sequence = Sequence(values, predicted)
     if rows.series is not None:
         order = rows.by_series

@@ -1,7 +1,7 @@
 """From a table, arrays or a fitted model to a report."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from regdiag.analysis.assemble import PlotsReady
 from regdiag.api.baselines import find_baseline
 from regdiag.api.report import Report
 from regdiag.api.runtime import at_full_speed
@@ -21,11 +22,8 @@ from regdiag.inputs.frames import read_frame
 from regdiag.inputs.prepare import prepare
 from regdiag.inputs.statsmodels_results import from_results, is_results
 from regdiag.inputs.table import Table
-from regdiag.record import Plot
 from regdiag.review.release import review
 from regdiag.settings import COLUMN_ROLES, Settings, make_settings
-
-PlotsReady = Callable[[Mapping[str, Plot]], None]
 
 
 def diagnose(table: Any = None, /, **settings: Any) -> Report:
@@ -51,10 +49,12 @@ def diagnose_model(model: Any, X: Any = None, y: Any = None, /, **settings: Any)
     return _diagnose(fitted.features, known | settings, fitted)
 
 
-def diagnose_file(path: Path, settings: Settings, plots_ready: PlotsReady = lambda plots: None) -> Report:
+def diagnose_file(
+    path: Path, settings: Settings, plots_ready: PlotsReady = lambda plots: None, objects: Mapping[str, Any] = {}
+) -> Report:
     name = "model" if str(path) == STANDARD_INPUT else stem(path)
     return diagnose_table(
-        read_file(path, settings), settings.but(model=settings.model or name), plots_ready=plots_ready
+        read_file(path, settings), settings.but(model=settings.model or name), objects=objects, plots_ready=plots_ready
     )
 
 
@@ -93,8 +93,7 @@ def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -
             raise InputError(
                 f'"{next(iter(arrays))}" must name a column of the file. To pass arrays, read the file first.'
             )
-        settings = settings.but(model=settings.model or stem(Path(table)))
-        return diagnose_table(read_file(Path(table), settings), settings, objects=objects)
+        return diagnose_file(Path(table), settings, objects=objects)
     if table is None and not {"actual", "predicted"} <= arrays.keys():
         raise InputError(
             "There is nothing to diagnose. Pass a table, a file's path, or both actual= and predicted= arrays."

@@ -89,9 +89,8 @@ def history(folder: Path) -> None:
 
 def init(file: Path, config: Path | None = None, **given: Any) -> None:
     path = config or CONFIG_FILE
-    exists = InputError(f"{path} already exists, and is left as it is. Move it away, or name another with --config.")
     if path.exists():
-        raise exists
+        raise InputError(f"{path} already exists, and is left as it is. Move it away, or name another with --config.")
     from regdiag.api.diagnosis import diagnose_file
     from regdiag.render.starter import starter
 

@@ -97,7 +97,7 @@ def settled(rows: Predictions) -> Predictions:
     if not features:
         return rows
     content = pd.util.hash_pandas_object(pd.DataFrame(dict(sorted(features.items())), copy=False), index=False)
-    return rows.take(np.lexsort([content.to_numpy(), np.cumsum(np.append(False, ~tied))]))
+    return rows.take(np.lexsort([content.to_numpy(), _runs(tied)]))
 
 
 def _sorted_by(keys: list[np.ndarray], order: Ints, settled_keys: int) -> Ints:
@@ -105,13 +105,18 @@ def _sorted_by(keys: list[np.ndarray], order: Ints, settled_keys: int) -> Ints:
     for count in range(settled_keys, len(keys)):
         tied = _tied(keys[:count], order)
         within = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
-        group = np.cumsum(np.append(False, ~tied))[within]
+        group = _runs(tied)[within]
         order[within] = order[within][np.lexsort([keys[count][order[within]], group])]
     return order
 
 
 def _tied(keys: list[np.ndarray], order: Ints | slice) -> np.ndarray:
     return np.asarray(np.logical_and.reduce([np.diff(key[order]) == 0 for key in keys]))
+
+
+def _runs(tied: np.ndarray) -> Ints:
+    """A number for each row, shared by neighbours that are tied."""
+    return np.cumsum(np.append(False, ~tied))
 
 
 def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Settings) -> list[str]:
@@ -124,7 +129,7 @@ def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Se
     keys = words.listing([rows.time.name, *settings.entity, *filter(None, [settings.horizon])])
     fact = f"{words.count(int(tied.sum()), 'row')} repeat the {keys} of another"
     if tied.mean() > STRAY_REPEATS:
-        key = np.cumsum(np.append(False, ~tied))
+        key = _runs(tied)
         if apart := [name for name in free_columns(table, settings) if _tells_apart(table, name, positions, key)]:
             first = replace(rows, ids=None).name(int(np.argmax(tied)))
             names = words.listing(f'"{name}"' for name in apart)

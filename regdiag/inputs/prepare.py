@@ -127,7 +127,8 @@ def _ordered(
         ids=pc.fill_null(table.text(settings.id).take(positions), MISSING).combine_chunks() if settings.id else None,
     )
     if settings.horizon:
-        steps, scored = measure(table, settings.horizon), np.isin(np.arange(table.length), positions)
+        steps, scored = measure(table, settings.horizon), np.zeros(table.length, bool)
+        scored[positions] = True
         _refuse(
             table,
             settings.horizon,

@@ -7,12 +7,10 @@ import numpy as np
 
 from regdiag import words
 from regdiag.analysis.blocks import BLOCKS, standard_error, t_quantile
-from regdiag.catalog import kind_of
+from regdiag.catalog import PARAMETERS, kind_of
 from regdiag.predictions import Floats
 from regdiag.record import SEGMENT_BLOCKS, Change, Direction, Record
 
-# The settings that change what a metric means.
-PARAMETERS = {"huber": ("huber_delta", "δ"), "asymmetric_mae": ("under_cost", "the cost of predicting too low")}
 # A level must move by this much of its RMSE to be worth naming.
 SMALLEST_LEVEL_CHANGE = 0.02
 TOO_FEW = "there are too few rows to tell a change from noise"

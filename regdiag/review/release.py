@@ -1,14 +1,13 @@
 """The whole review of one version: its analysis, its comparison with the baseline, and its gates."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from regdiag import words
-from regdiag.analysis.assemble import analyse, examined
+from regdiag.analysis.assemble import PlotsReady, analyse, examined
 from regdiag.analysis.residuals import with_expected_spread
 from regdiag.analysis.scores import Scores
 from regdiag.dataset import Baseline, Dataset
-from regdiag.record import Plot, Record
+from regdiag.record import Record
 from regdiag.review.change_plot import change_plot
 from regdiag.review.comparison import Pairing, baseline_name, compare, pairing_of
 from regdiag.review.gates import Contract
@@ -16,7 +15,7 @@ from regdiag.review.matching import Match, match_rows
 from regdiag.settings import make_settings
 
 
-def review(dataset: Dataset, baseline: Baseline, plots_ready: Callable[[Mapping[str, Plot]], None]) -> Record:
+def review(dataset: Dataset, baseline: Baseline, plots_ready: PlotsReady) -> Record:
     dataset = examined(dataset)
     old, partial = _earlier(dataset, baseline.source)
     scores = Scores(dataset if old is None else _with_parameters_of(old, dataset))

@@ -8,7 +8,7 @@ from statsmodels.tsa.stattools import acovf, q_stat
 from regdiag import words
 from regdiag.analysis.checks.regression import regression
 from regdiag.analysis.checks.subject import Subject
-from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
+from regdiag.analysis.checks.verdicts import EVIDENCE, not_run, statistic, verdict
 from regdiag.analysis.lags import FEWEST_STEPS, Sequence
 from regdiag.analysis.scales import standardised
 from regdiag.record import Check, Statistic
@@ -32,7 +32,7 @@ def autocorrelation(subject: Subject) -> Check:
     # The first lag is where most faults show, so it gets half of the allowance for chance.
     allowance = np.append(2, np.full(len(errors) - 1, 2 * (len(errors) - 1)))
     p_values = 2 * ndtr(-np.abs(correlations) / errors) * allowance
-    clear = np.abs(correlations) * (p_values < 0.01)
+    clear = np.abs(correlations) * (p_values < EVIDENCE)
     lag = int(np.argmax(clear if clear.any() else np.abs(correlations)))
     size = abs(float(correlations[lag]))
     result = verdict(float(p_values[lag]), size=size, warn=WARN, fail=FAIL)

@@ -1,7 +1,7 @@
 """The tables of a comparison."""
 
 from regdiag import words
-from regdiag.catalog import CHECKS, kind_of
+from regdiag.catalog import CHECKS, PARAMETERS, kind_of
 from regdiag.record import Comparison, Record
 from regdiag.render.view import values
 from regdiag.render.view.details import shown_metrics
@@ -16,9 +16,7 @@ def metrics(record: Record, comparison: Comparison) -> Grid:
     for key in shown_metrics(record):
         if change := comparison.metrics.get(key):
             name = kind_of(key, values.short_unit(record)).label
-            if change.verdict == "not_comparable" and (
-                change.old is None or change.new is None or key in ("huber", "asymmetric_mae")
-            ):
+            if change.verdict == "not_comparable" and (change.old is None or change.new is None or key in PARAMETERS):
                 notes.append(f"{name} is not comparable: {change.why}.")
             else:
                 old, new = (values.with_unit(record, key, value) for value in (change.old, change.new))

@@ -1,7 +1,7 @@
 """The tables after page one."""
 
 from regdiag import words
-from regdiag.catalog import CHECKS, TESTS, WITHIN, kind_of
+from regdiag.catalog import CHECKS, PARAMETERS, TESTS, WITHIN, kind_of
 from regdiag.record import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, number_column, p_value
@@ -42,7 +42,7 @@ def metrics(record: Record) -> Grid:
 
 
 def _meaning(record: Record, key: str) -> str:
-    parameter = record.settings.get({"huber": "huber_delta", "asymmetric_mae": "under_cost"}.get(key, ""))
+    parameter = record.settings.get(PARAMETERS[key][0]) if key in PARAMETERS else None
     meaning = kind_of(key).meaning
     if not isinstance(parameter, int | float):
         return meaning
