@@ -45,9 +45,9 @@ def _notes(table: Table) -> Mask:
 
 def _labelled_totals(table: Table, measures: tuple[str, str]) -> Mask:
     """A few rows called a total that do sum up the rest, or whose label stands among numbers or dates."""
-    for name in table.names if table.peek is None else ():
+    for name in _labelled_columns(table):
         text = table.raw(name)
-        if not is_text(text) or not any(matches(end, TOTAL).any() for end in (text[-FOOT:], text[:1])):
+        if not any(matches(end, TOTAL).any() for end in (text[-FOOT:], text[:1])):
             continue
         marked = matches(text, TOTAL)
         if marked.sum() > max(table.length // 3, 1) or marked.all():
@@ -58,6 +58,21 @@ def _labelled_totals(table: Table, measures: tuple[str, str]) -> Mask:
         if all(_sum_up(_numbers(totals, measure), _numbers(rest, measure)) for measure in measures):
             return marked
     return np.zeros(table.length, bool)
+
+
+def _labelled_columns(table: Table) -> list[str]:
+    """The columns of text. From a file that is read column by column, only those that may be in use."""
+    settings, names = table.settings, list(table.names)
+    if table.peek and settings.features is not None and settings.segments is not None:
+        segments = (part for segment in settings.named_segments for part in (segment, *segment.split(":")))
+        used = {
+            table.find(name)
+            for name in (*settings.features, *segments, *settings.entity, settings.id, settings.time)
+            if name
+        }
+        names = [name for name in names if name in used]
+    ignored = {table.find(name) for name in settings.ignore} if table.peek else set()
+    return [name for name in names if name not in ignored and is_text(table.head(name))]
 
 
 def _sum_up(totals: Floats, values: Floats) -> bool:

@@ -244,3 +244,10 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(clean, tmp_path):
         book.book.active["XFD1048576"] = "oops"
     with pytest.raises(TooLargeError, match="XFD1048576"):
         regdiag.diagnose(path)
+
+
+@pytest.mark.parametrize("settings", [{}, {"features": ["age"], "segments": ["region"]}])
+def test_a_labelled_total_is_not_scored_in_parquet_either(settings, clean, tmp_path):
+    total = pd.DataFrame({"y_true": [clean.y_true.sum()], "y_pred": [clean.y_pred.sum()], "region": ["Total"]})
+    pd.concat([total, clean]).to_parquet(path := tmp_path / "a.parquet", index=False)
+    assert regdiag.diagnose(path, **settings).metrics == regdiag.diagnose(clean, **settings).metrics
