@@ -3,7 +3,7 @@ BIN := .venv/bin
 OUT := reports
 FLIGHTS := --config examples/regdiag.toml --out $(OUT)
 
-.PHONY: demo test lint install pango lock examples
+.PHONY: demo test lint install pango lock examples snapshots
 
 demo: install
 	$(BIN)/regdiag report examples/flights_v1.csv $(FLIGHTS) --model-version 1.0 --force || [ $$? = 1 ]  # 1.0 fails its gates
@@ -13,6 +13,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest -q -n auto
+
+snapshots: install
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,8 @@ def test_an_odd_table_ends_in_a_valid_report_or_a_clear_error(seed, tmp_path):
     (path := tmp_path / "saved.json").write_text(report.to_json(), encoding="utf-8")
     assert regdiag.load(path).record == report.record
     json.loads(report.to_json(), parse_constant=pytest.fail)
-    assert not {"nan", "inf", "None"} & set(report.to_markdown().replace(".", " ").split()) - {"None"}
+    # The one sentence that may start with the word.
+    assert not re.search(r"\b(nan|inf|None)\b", report.to_markdown().replace("None was clipped.", ""))
     if seed % 6 == 0:
         assert "<h1>" in report.to_html()
 

@@ -103,6 +103,13 @@ def test_coverage_is_judged_in_each_segment(rng):
     assert report.segments["region"]["North"].coverage == pytest.approx(73, abs=4)
 
 
+@pytest.mark.parametrize(("moved_by", "verdict"), [(0, "pass"), (0.38, "warn"), (1, "fail"), (-1, "fail")])
+def test_a_target_that_moved_since_training_is_flagged_by_how_far(moved_by, verdict, rng):
+    score, noise, train = rng.normal(size=(3, 4000))
+    report = regdiag.diagnose(actual=score + moved_by, predicted=score + moved_by + noise / 9, train=train)
+    assert verdicts(report)["target_shift"] == verdict
+
+
 def test_importance_weights_do_not_fake_uneven_spread(table):
     assert verdicts(regdiag.diagnose(table, weight=np.exp(table.y_pred / 8)))["heteroscedasticity"] == "pass"
 

@@ -1,0 +1,28 @@
+"""A short seeded run of each benchmark of causes, held to the goals. docs/root-causes.md has the full runs."""
+
+import importlib
+
+import pytest
+
+from tests.tables import ROOT
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tests/benchmarks")
+    return importlib.import_module
+
+
+@pytest.mark.parametrize(("hard", "first"), [(False, 0.98), (True, 0.96)])
+def test_planted_faults_come_first_and_sound_models_are_left_alone(hard, first, script):
+    rates = script("planted_faults").score(seed=11, per_kind=3, hard=hard)
+    assert rates["top1"] >= first
+    assert rates["no_extras"] >= 0.95
+    assert rates["both_in_top3"] >= 0.9
+    assert rates["false_alarm"] <= 0.03
+
+
+def test_pipeline_bugs_in_real_models_come_first(script):
+    rates = script("broken_pipelines").score(seed=11)
+    assert rates["top1"] >= 0.9
+    assert rates["top3"] >= 0.97
