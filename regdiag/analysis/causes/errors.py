@@ -161,6 +161,10 @@ class Sample(Errors):
         parts = {name: getattr(self, name)[inside] for name in ("residual", "weight", "positions")}
         return replace(self, rows=rows, columns=Columns(rows), **parts)
 
+    def exactly(self, value: float) -> str:
+        """A value that rows share, with every digit that a search of the table needs."""
+        return f"exactly {words.with_unit(words.plain(value, 15), self.rows.unit)}"
+
     def value(self, value: float) -> str:
         """An actual or a prediction, with the digits that tell it from its neighbours."""
         return words.with_unit(words.to_scale(value, float(self.rows.actual.std())), self.rows.unit)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import regdiag
 from regdiag.analysis.causes import find_causes
 from regdiag.predictions import DAY, Timeline, Training
 from tests.analysis.causes.tables import (
@@ -208,3 +209,16 @@ def test_figures_that_allow_for_another_cause_say_so():
     one, two = find_causes(with_effect(broken("level"), 1.5 * EFFECTS["curve"][3](sound()))).hypotheses
     assert "other causes" not in one.evidence
     assert "other causes" in two.evidence
+
+
+@pytest.mark.parametrize(
+    ("equal", "near", "said"),
+    [
+        (32, 0, "equals the actual in 32 rows (5.3%), far"),
+        (18, 14, "equals the actual in 18 rows and comes within 0.000100 of it in 14 more"),
+        (0, 32, "comes within 0.000100 of the actual in 32 rows"),
+    ],
+)
+def test_rows_that_are_only_near_their_actual_are_not_called_equal(equal, near, said, table):
+    table["y_pred"] = np.append(table.y_true[:32] + np.repeat([0, 1e-4], [equal, near]), table.y_pred[32:])
+    assert said in regdiag.diagnose(table).hypotheses[0].evidence

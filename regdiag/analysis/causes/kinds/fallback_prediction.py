@@ -80,7 +80,7 @@ def _fault(errors: Errors, sample: Sample, value: float, place: str | None) -> F
         title=f"A default of {shown} may stand in for the prediction in {rows}",
         where=f"prediction = {shown}" + (f", where {place}" if place else ""),
         at=value,
-        evidence=f"{rows} are all predicted as exactly {shown}, whatever their actual. Their RMSE is "
+        evidence=f"{rows} are all predicted as {sample.exactly(value)}, whatever their actual. Their RMSE is "
         f"{errors.amount(levels.square[1] ** 0.5)}, against {errors.amount(left.rmse)} for the rest."
         + (f" They are the rows where {place}." if place else ""),
         verify="Score some of these rows again, and look in the serving logs for timeouts, errors or failed lookups.",

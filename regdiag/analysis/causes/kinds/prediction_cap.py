@@ -66,7 +66,7 @@ def _fault(errors: Errors, sample: Sample, limit: float, outward: int) -> Fault:
         title=f"Predictions may be clipped at a {bound} of {shown}",
         where=f"prediction = {shown}",
         at=limit,
-        evidence=f"{rows_and_share(levels.rows[1], errors)} are predicted as exactly {shown}, and none {side}. "
+        evidence=f"{rows_and_share(levels.rows[1], errors)} are predicted as {sample.exactly(limit)}, and none {side}. "
         f"Those predictions run {errors.offset(levels.mean[1])}.",
         verify=f"Compare the model's raw output for these rows with {shown}, and look for a clip after the model.",
         fix=f"Remove or move the {bound}. If the raw output stops there too, train on rows with {side} actuals.",

@@ -91,7 +91,7 @@ def _describe(errors: Errors, sample: Sample, pile: Pile) -> Finding:
     bound, side = ("ceiling", "higher") if pile.outward > 0 else ("floor", "lower")
     natural = pile.limit in USUAL_LIMITS or len(sample.actual_counts[0]) <= RATING_SCALE
     piled = rows_and_share(int(np.count_nonzero(inside)), errors)
-    evidence = f"{piled} have an actual of exactly {shown}, and none is {side}."
+    evidence = f"{piled} have an actual of {sample.exactly(pile.limit)}, and none is {side}."
     if pile.crossed >= CROSSED:
         evidence += f" The model predicts past that limit in {words.percent(pile.crossed)} of them."
     hypothesis = Hypothesis(
