@@ -14,6 +14,8 @@ MARKDOWN = re.compile(
     r"[\\`|\[\]~$]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=[a-zA-Z/!?]|\S*@)|&(?=#?\w+;)|^[#>]|(?<= )#(?=#*$)"
     r"|^[-+=](?=[-+= ]|$)|(?:(?<=^\d)|(?<=^\d\d)|(?<=^\d{3})|(?<=^\d{4}))[.)](?= )"
 )
+# GitHub notifies the user in @name even when the sign is escaped. A space of no width after it prevents that.
+MENTION = re.compile(r"(?<![a-zA-Z0-9])@(?=[a-zA-Z0-9])")
 
 
 def for_html(value: object) -> object:
@@ -25,7 +27,9 @@ def for_terminal(value: object) -> object:
 
 
 def for_markdown(value: object) -> object:
-    return value if isinstance(value, Markup) else MARKDOWN.sub(r"\\\g<0>", visible(_text(value)))
+    if isinstance(value, Markup):
+        return value
+    return MENTION.sub("@&#8203;", MARKDOWN.sub(r"\\\g<0>", visible(_text(value))))
 
 
 def toml(value: object) -> Markup:

@@ -2,13 +2,11 @@
 
 import io
 import logging
-import os
 import sys
 import threading
 import unicodedata
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Any
@@ -36,7 +34,7 @@ _LOCK = threading.Lock()
 
 def print_pdf(html: str, css: str, record_json: bytes) -> tuple[bytes, list[str]]:
     """The PDF, and a notice if some characters have no font."""
-    with _LOCK, _fixed_font_dates(), _missing_characters() as missing:
+    with _LOCK, _missing_characters() as missing:
         weasyprint = load_weasyprint()
         styles, fonts = parsed(css)
         attachment = weasyprint.Attachment(
@@ -49,7 +47,11 @@ def print_pdf(html: str, css: str, record_json: bytes) -> tuple[bytes, list[str]
         )
         try:
             content: bytes = weasyprint.HTML(string=html, url_fetcher=_fetcher(), base_url="file:///").write_pdf(
-                stylesheets=[styles], font_config=fonts, attachments=[attachment], pdf_variant="pdf/a-3b"
+                stylesheets=[styles],
+                font_config=fonts,
+                attachments=[attachment],
+                pdf_variant="pdf/a-3b",
+                finisher=_finish,
             )
         except weasyprint.urls.FatalURLFetchingError as error:
             raise InputError(
@@ -61,10 +63,7 @@ def print_pdf(html: str, css: str, record_json: bytes) -> tuple[bytes, list[str]
 @cache
 def load_weasyprint() -> Any:
     try:
-        # Without Pango it prints a banner to standard output, which is for results.
-        with redirect_stdout(io.StringIO()), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "HarfBuzz-Subset will be required")
-            import weasyprint
+        import weasyprint
     except OSError:
         command = INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])
         raise InputError(
@@ -85,16 +84,25 @@ def _fetcher() -> Any:
     return load_weasyprint().URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
 
 
-@contextmanager
-def _fixed_font_dates() -> Iterator[None]:
-    """Without HarfBuzz-Subset, fontTools stamps each font with the time, unless this variable is set."""
-    earlier = os.environ.get("SOURCE_DATE_EPOCH")
-    os.environ["SOURCE_DATE_EPOCH"] = str(int(FIXED_TIME.timestamp()))
-    try:
-        yield
-    finally:
-        del os.environ["SOURCE_DATE_EPOCH"]
-        os.environ.update({} if earlier is None else {"SOURCE_DATE_EPOCH": earlier})
+def _finish(document: Any, pdf: Any) -> None:
+    """Take out what WeasyPrint adds against PDF/A or against repeatable bytes."""
+    for stream in pdf.objects:
+        entries = getattr(stream, "extra", {})
+        if "Interpolate" in entries:
+            entries["Interpolate"] = "false"
+        if "Length1" in entries or entries.get("Subtype") == "/OpenType":
+            stream.stream = [_undated(stream.stream[0])]
+            entries.update({"Length1": len(stream.stream[0])} if "Length1" in entries else {})
+
+
+def _undated(content: bytes) -> bytes:
+    """Without HarfBuzz-Subset, fontTools stamps each font with the time of printing."""
+    from fontTools.ttLib import TTFont
+
+    font, saved = TTFont(io.BytesIO(content), recalcBBoxes=False, recalcTimestamp=False, fontNumber=0), io.BytesIO()
+    font["head"].modified = font["head"].created
+    font.save(saved)
+    return saved.getvalue()
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 import pypdf
 import pytest
 from markdown_it import MarkdownIt
+from PIL import Image
 
 import regdiag
 from tests.tables import ROOT, pages, sound_table
@@ -142,3 +143,38 @@ def test_a_faulty_template_is_a_clear_error(block, message, table, tmp_path):
     (tmp_path / "report.html").write_text(f'{{% extends "base.html" %}}{{% block logo %}}{block}{{% endblock %}}')
     with pytest.raises(regdiag.InputError, match=message):
         regdiag.diagnose(table, templates=tmp_path).to_pdf()
+
+
+@pytest.mark.parametrize("logo", ["logo.png", "logo.jpg", "logo.svg"])
+def test_a_logo_of_pixels_is_not_interpolated_which_pdf_a_forbids(logo, table, tmp_path):
+    Image.new("RGBA", (40, 20), (200, 0, 0, 128)).save(tmp_path / "logo.png")
+    Image.new("RGB", (40, 20)).save(tmp_path / "logo.jpg")
+    inside = base64.b64encode((tmp_path / "logo.png").read_bytes()).decode()
+    (tmp_path / "logo.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20">'
+        f'<image width="40" height="20" href="data:image/png;base64,{inside}"/></svg>'
+    )
+    (tmp_path / "report.html").write_text(
+        f'{{% extends "base.html" %}}{{% block logo %}}<img src="{{{{ asset({logo!r}) }}}}">{{% endblock %}}'
+    )
+    content = regdiag.diagnose(table, templates=tmp_path).to_pdf()
+    assert (b"/Width 40" in content, b"/Interpolate true" in content) == (True, False)
+
+
+def test_a_label_notifies_nobody_on_github(table):
+    table["region"] = table.region.map({"North": "@octo", "South": "to @org/team", "East": "_@bot"})
+    markdown = regdiag.diagnose(table, model="@model", notes={"by": "@me", "mail": "a@b.example"}).to_markdown()
+    shown = html.unescape(MarkdownIt("commonmark").enable("table").render(markdown))
+    assert not re.search(r"(?<![a-z])@\w", shown)
+    assert all(text in shown.replace("\u200b", "") for text in (">@octo<", ">to @org/team<", ">_@bot<", "a@b.example"))
+
+
+def test_fonts_carry_no_time_of_printing(table, monkeypatch):
+    """Without HarfBuzz-Subset, fontTools cuts the fonts, and stamps them."""
+    monkeypatch.setattr("weasyprint.pdf.fonts.harfbuzz_subset", None)
+    monkeypatch.setattr("weasyprint.pdf.fonts.LOGGER.warning", lambda *_: None)
+    report, printed = regdiag.diagnose(table), set()
+    for moment in ("1000000000", "2000000000"):
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", moment)
+        printed.add(report.to_pdf())
+    assert len(printed) == 1
