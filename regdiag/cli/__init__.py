@@ -1,15 +1,16 @@
 """The command line. Results go to standard output; progress and errors go to standard error."""
 
 import gc
-import io
+import logging
 import os
 import signal
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 
+from regdiag.cli.streams import prepare_streams, tell
 from regdiag.errors import InputError
-from regdiag.words import visible
 
 COULD_NOT_BE_MADE = 2
 INTERRUPTED = 130
@@ -24,10 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(getattr(commands, command)(**given) or 0)
     except InputError as error:
-        message = visible(str(error))
+        tell(str(error))
     except MemoryError:
-        message = "There is not enough memory for this table. Name the columns to use with --feature and --segment."
-    print(f"regdiag: {message}", file=sys.stderr)
+        tell("There is not enough memory for this table. Name the columns to use with --feature and --segment.")
     return COULD_NOT_BE_MADE
 
 
@@ -36,24 +36,28 @@ def run() -> None:
     # Loading the libraries makes millions of objects that all live to the end; collecting them is a fifth of the run.
     gc.disable()
     # The work is already spread over the cores, and idle BLAS threads spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that being stopped tidies up as Ctrl-C does.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+    logging.getLogger("pypdf").addHandler(logging.NullHandler())  # Our own message says that a PDF is damaged.
+    prepare_streams()
     try:
         # WeasyPrint unpacks fonts into temporary files, and tidies up only in a process that ends the slow way.
         with tempfile.TemporaryDirectory(prefix="regdiag-", ignore_cleanup_errors=True) as scratch:
             tempfile.tempdir = os.environ["TMPDIR"] = scratch
             status = main()
-        sys.stdout.flush()
+    except SystemExit as leaving:  # From argparse, which has printed its help or its error.
+        status = int(leaving.code or 0)
     except KeyboardInterrupt:
-        print("regdiag: interrupted.", file=sys.stderr)
+        tell("interrupted.")
         status = INTERRUPTED
-    except BrokenPipeError:
-        status = COULD_NOT_BE_MADE
     except Exception:  # Python's own status for a crash is 1, which here would mean a failed gate.
         sys.excepthook(*sys.exc_info())
         status = COULD_NOT_BE_MADE
-    sys.stderr.flush()
+    try:
+        sys.stdout.flush()
+    except OSError:
+        status = COULD_NOT_BE_MADE
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(status)  # Every file is closed, and taking the libraries apart would cost a tenth of a second.

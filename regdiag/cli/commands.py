@@ -1,13 +1,15 @@
 """What each command does. Each imports only what it needs, since loading libraries is most of a short run."""
 
 import gc
-import sys
+import io
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from regdiag.cli.press import press
 from regdiag.cli.progress import progress
+from regdiag.cli.streams import show, tell
 from regdiag.config import CONFIG_FILE, layered, read_config
 from regdiag.errors import InputError
 from regdiag.settings import FORMATS, checked_formats, make_settings
@@ -36,8 +38,7 @@ def report(
         drawn, notices = drawing.result() if drawing else ({}, [])
         wanted = {name: (made | drawn)[name] for name in formats}
         paths = saving.save(record, wanted, settings.out, made["md"].decode(), force=force)
-    print(summary)
-    _tell(paths, notices)
+    _show_written(paths, notices, summary)
     return GATE_FAILED if record.passed is False else 0
 
 
@@ -54,19 +55,20 @@ def render(
 
     record = load(saved).record
     if to_stdout:
-        print(documents.markdown(record, None), end="")
+        show(documents.markdown(record, None))
         return
     settings = layered(read_config(config), given)
-    made, notices = documents.render(record, checked_formats(formats), settings.templates)
+    with redirect_stdout(io.StringIO()):  # Without Pango, WeasyPrint prints a banner where results go.
+        made, notices = documents.render(record, checked_formats(formats), settings.templates)
     latest = documents.markdown(record, settings.templates)
-    _tell(saving.save(record, made, settings.out, latest, force=force, is_new=False), notices)
+    _show_written(saving.save(record, made, settings.out, latest, force=force, is_new=False), notices)
 
 
 def diff(old: Path, new: Path, kind: str = "text") -> None:
     from regdiag.api import report
 
     difference = report.diff(old, new)
-    print({"text": difference.__repr__, "md": difference.to_markdown, "json": difference.to_json}[kind](), end="")
+    show({"text": difference.__repr__, "md": difference.to_markdown, "json": difference.to_json}[kind]())
 
 
 def history(folder: Path) -> None:
@@ -83,8 +85,7 @@ def history(folder: Path) -> None:
         )
     page = documents.history_page(records, history_plots(records), {path.name for path in folder.iterdir()})
     saving.save_file(folder / "history.html", page)
-    print(documents.history_text(records))
-    _tell([folder / "history.html"], [])
+    _show_written([folder / "history.html"], [], documents.history_text(records))
 
 
 def init(file: Path, config: Path | None = None, **given: Any) -> None:
@@ -102,7 +103,7 @@ def init(file: Path, config: Path | None = None, **given: Any) -> None:
             written.write(text)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    _tell([path], [])
+    _show_written([path], [])
 
 
 def serve(host: str = "127.0.0.1", port: int = 8000, config: Path | None = None, **given: Any) -> None:
@@ -116,7 +117,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, config: Path | None = None,
     serve(host, port, read_config(config) | given)
 
 
-def _tell(paths: Sequence[Path], notices: Sequence[str]) -> None:
-    print("\n".join(f"Wrote {visible(str(path))}" for path in paths))
+def _show_written(paths: Sequence[Path], notices: Sequence[str], result: str = "") -> None:
     for notice in notices:
-        print(f"regdiag: {visible(notice)}", file=sys.stderr)
+        tell(notice)
+    show((f"{result}\n" if result else "") + "".join(f"Wrote {visible(str(path))}\n" for path in paths))

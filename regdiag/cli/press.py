@@ -53,6 +53,7 @@ def press(formats: Sequence[str], templates: Path | None) -> Iterator[Press]:
 
 def _start() -> None:
     gc.disable()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Without Pango, WeasyPrint prints a banner where results go.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -49,7 +49,8 @@ def stem(path: PurePath) -> str:
 
 def read_file(path: Path, settings: Settings, limits: Limits = LIMITS) -> Table:
     if str(path) == STANDARD_INPUT:
-        return read_bytes("standard input", _all_of("standard input", sys.stdin.buffer, None, limits), settings, limits)
+        with reading(name := "standard input"):
+            return read_bytes(name, _all_of(name, sys.stdin.buffer, None, limits), settings, limits)
     if not path.exists():
         nearby = [entry.name for entry in path.parent.glob("*")]
         raise InputError(f"There is no file {path}.{did_you_mean(path.name, nearby) or ' Check the path.'}")

@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -30,6 +31,7 @@ def serve(host: str, port: int, config: Mapping[str, Any]) -> None:
         raise InputError(f"Cannot listen on {host} port {port}: {error}. Change --host or --port.") from None
     app = make_app(config, token, on_loopback=is_loopback(host))
     address = f"[{host}]" if ":" in host else host
-    print(f"Serving on http://{address}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+    with suppress(OSError):  # A full log must not stop the service.
+        print(f"Serving on http://{address}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
     # No access log: a query holds column names, filters and notes.
     uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False)).run([listener])

@@ -150,3 +150,24 @@ def test_progress_shows_on_a_terminal_only(monkeypatch, capsys):
         with progress.progress("Reading the table"):
             time.sleep(0.05)
         assert ("Reading the table" in capsys.readouterr().err) == is_terminal
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("report demand.csv --format json >/dev/full", 2),
+        ("report demand.csv --format html >&-", 2),
+        ("report demand.csv --format json >/dev/full 2>/dev/full", 2),
+        ("report demand.csv --format html 2>&-", 0),
+        ("report absent.csv 2>/dev/full", 2),
+        ("report absent.csv >&- 2>&-", 2),
+        ("report - <&-", 2),
+        ("--help >/dev/full", 2),
+    ],
+)
+def test_a_closed_or_full_stream_is_no_crash_and_no_failed_gate(line, status, csv, folder):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    done = subprocess.run(f"{sys.executable} -m regdiag {line}", shell=True, capture_output=True, env=environment)
+    assert (done.returncode, b"Traceback" in done.stderr) == (status, False)
+    assert bool(list(folder.glob("reports/demand/demand-*.json"))) == ("demand.csv" in line)
