@@ -3,7 +3,7 @@ BIN := .venv/bin
 OUT := reports
 FLIGHTS := --config examples/regdiag.toml --out $(OUT)
 
-.PHONY: demo test lint install pango lock examples snapshots
+.PHONY: demo test test-lowest lint install pango lock examples snapshots
 
 demo: install
 	$(BIN)/regdiag report examples/flights_v1.csv $(FLIGHTS) --model-version 1.0 --force || [ $$? = 1 ]  # 1.0 fails its gates
@@ -13,6 +13,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest -q -n auto
+
+# The same tests on the oldest releases that pyproject.toml admits. They need Python 3.11 or 3.12.
+test-lowest: .venv-lowest/installed pango
+	.venv-lowest/bin/pytest -q -n auto
 
 snapshots: install
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots
@@ -25,11 +29,13 @@ lint: install
 
 install: .venv/installed pango
 
-.venv/installed: pyproject.toml requirements.lock
+.venv/installed: requirements.lock
+.venv-lowest/installed: .ci/lowest.lock
+.venv/installed .venv-lowest/installed: pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "regdiag needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-deps -r $(filter %.lock,$^)
+	$(@D)/bin/pip install --quiet --no-deps --editable .
 	touch $@
 
 pango: .venv/installed
@@ -37,6 +43,8 @@ pango: .venv/installed
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o requirements.lock
+	rm -f .ci/lowest.lock
+	uv pip compile --quiet --python-version 3.11 --resolution lowest-direct --extra test --no-header --no-annotate pyproject.toml -o .ci/lowest.lock
 
 # The finished reports and the picture that the README shows, and the record's JSON Schema.
 examples: install

@@ -16,10 +16,7 @@ __all__ = ["Diff", "InputError", "Report", "diagnose", "diagnose_model", "diff",
 def __getattr__(name: str) -> Any:
     """The libraries behind each name load on its first use, so that importing regdiag is instant."""
     if name in ("diagnose", "diagnose_model"):
-        from regdiag.api.runtime import at_full_speed
-
-        with at_full_speed():
-            from regdiag.api import diagnosis
+        from regdiag.api import diagnosis
 
         return getattr(diagnosis, name)
     if name in __all__:

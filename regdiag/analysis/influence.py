@@ -49,7 +49,7 @@ def _variance_inflation(design: Design) -> dict[str, float | None]:
         return {}
     # Under weights the constant is no longer level, so it is regressed out in place of the mean.
     level = constants if constants.shape[1] else np.ones((len(terms), 1))
-    terms = terms - level @ np.linalg.lstsq(level, terms)[0]
+    terms = terms - level @ np.linalg.lstsq(level, terms, rcond=None)[0]
     terms /= np.maximum(np.linalg.norm(terms, axis=0), 1e-300)
     sizes, directions = np.linalg.eigh(terms.T @ terms)
     factors = (directions**2 / np.maximum(sizes, 1e-15)).sum(axis=1)

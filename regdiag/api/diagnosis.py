@@ -13,7 +13,6 @@ import pyarrow as pa
 from regdiag.analysis.assemble import PlotsReady
 from regdiag.api.baselines import find_baseline
 from regdiag.api.report import Report
-from regdiag.api.runtime import at_full_speed
 from regdiag.errors import InputError
 from regdiag.inputs.estimators import from_estimator
 from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
@@ -81,7 +80,6 @@ def diagnose_table(
     return Report(review(dataset, baseline, plots_ready), templates=settings.templates, out=settings.out)
 
 
-@at_full_speed()
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
     arrays, objects = _take_arrays(given), _take_objects(given)
     settings = make_settings(given)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regdiag.api.runtime import at_full_speed
 from regdiag.errors import InputError
 from regdiag.inputs.saved import read_record
 from regdiag.record import Check, Comparison, Gate, Hypothesis, Level, Metric, Record
@@ -61,7 +60,6 @@ class Report:
     def to_markdown(self) -> str:
         return documents.markdown(self.record, self.templates)
 
-    @at_full_speed()
     def to_html(self) -> str:
         return documents.html(self.record, self.templates)
 
@@ -76,8 +74,7 @@ class Report:
         return saving.save(self.record, made, Path(out or self.out), self.to_markdown(), force=force)
 
     def _documents(self, formats: list[str]) -> dict[str, bytes]:
-        with at_full_speed():
-            made, notices = documents.render(self.record, formats, self.templates)
+        made, notices = documents.render(self.record, formats, self.templates)
         for notice in notices:
             warnings.warn(notice, stacklevel=3)
         return made

@@ -80,7 +80,8 @@ def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
         return [(str(name), _column(values)) for name, values in frame.items()]
     if hasattr(frame, "__arrow_c_stream__") and len(getattr(frame, "shape", (0, 0))) == 2:
         try:
-            table = pa.table(frame)
+            # polars' own conversion avoids string views, which pyarrow before 18 cannot cast.
+            table = pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
         except pa.ArrowException as error:
             raise InputError(f"A column has a type that Arrow cannot hold ({error}). Drop or cast it.") from None
         return list(zip(table.column_names, table.columns, strict=True))

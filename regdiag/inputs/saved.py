@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -60,8 +59,6 @@ def _read(path: Path, most: int) -> bytes:
 def _attachment(path: Path, data: bytes) -> bytes:
     import pypdf
 
-    # Without a handler, pypdf's complaints about a damaged file would be printed beside our own message.
-    logging.getLogger("pypdf").addHandler(_SILENT)
     try:
         attached = pypdf.PdfReader(io.BytesIO(data)).attachments.get(ATTACHMENT)
     except Exception as error:  # pypdf documents that damaged files raise more than its own errors.
@@ -71,6 +68,3 @@ def _attachment(path: Path, data: bytes) -> bytes:
             f"{path} carries no regdiag record. Pass the PDF as regdiag wrote it; printing it again drops the record."
         )
     return attached[0]
-
-
-_SILENT = logging.NullHandler()

@@ -1,16 +1,16 @@
 """Does the size of the error depend on the prediction?"""
 
 import numpy as np
-from scipy.special import chdtrc, stdtr
-from statsmodels.stats.diagnostic import het_breuschpagan, het_goldfeldquandt
+from scipy.special import chdtrc, fdtr, fdtrc, stdtr
+from statsmodels.stats.diagnostic import het_breuschpagan
 
 from regdiag import words
 from regdiag.analysis.charts import quantile_bins
-from regdiag.analysis.checks.regression import powers
+from regdiag.analysis.checks.regression import powers, regression
 from regdiag.analysis.checks.subject import Subject
 from regdiag.analysis.checks.verdicts import not_run, statistic, verdict
 from regdiag.analysis.scales import ranks, standardised
-from regdiag.predictions import Floats, Ints, Predictions
+from regdiag.predictions import Floats, Ints, Predictions, varies
 from regdiag.record import Check, Statistic
 
 # The spread in the widest fifth of the predictions over that in the narrowest.
@@ -85,10 +85,15 @@ def _goldfeld_quandt(subject: Subject) -> Statistic:
     order = subject.rows.by_prediction
     score, residual = subject.score[order], subject.off_line[order]
     split = int(np.searchsorted(score, score[len(score) // 2 - 1], side="right"))
-    if min(split, len(score) - split) < 4 or score[0] == score[split - 1] or score[split] == score[-1]:
+    if min(split, len(score) - split) < 4 or not (varies(score[:split]) and varies(score[split:])):
         return Statistic(why="too few rows have different predictions")
-    result = het_goldfeldquandt(residual, powers(score, 1), split=split, alternative="two-sided", result_object=True)
-    return statistic(result[0], result[1]) if 1e-18 < result[0] < 1e18 else statistic(np.nan)
+    # statsmodels' own test has no call that 0.14 and 0.15 both accept without a warning.
+    low, high = (
+        regression(residual[half], standardised(score[half]), 1) for half in (slice(split), slice(split, None))
+    )
+    ratio, degrees = high.scale / low.scale, (high.df_resid, low.df_resid)
+    p_value = 2 * min(fdtr(*degrees, ratio), fdtrc(*degrees, ratio))
+    return statistic(ratio, p_value) if 1e-18 < ratio < 1e18 else statistic(np.nan)
 
 
 def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:

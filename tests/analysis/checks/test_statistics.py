@@ -14,7 +14,7 @@ from tests.tables import lingering, sound_table, statistics
 
 def left_over(y, *columns):
     terms = np.column_stack([np.ones(len(y)), *columns])
-    return y - terms @ np.linalg.lstsq(terms, y)[0]
+    return y - terms @ np.linalg.lstsq(terms, y, rcond=None)[0]
 
 
 def explained(y, *columns):
