@@ -6,7 +6,7 @@ FLIGHTS := --config examples/regdiag.toml --out $(OUT)
 .PHONY: demo test test-lowest lint install pango lock examples snapshots
 
 demo: install
-	$(BIN)/regdiag report examples/flights_v1.csv $(FLIGHTS) --model-version 1.0 --force || [ $$? = 1 ]  # 1.0 fails its gates
+	$(BIN)/regdiag report examples/flights_v1.csv $(FLIGHTS) --model-version 1.0 --allow-no-baseline --force || [ $$? = 1 ]  # 1.0 fails its gates
 	$(BIN)/regdiag report examples/flights_v2.csv $(FLIGHTS) --model-version 2.0 --force
 	$(BIN)/regdiag diff $(OUT)/flights/flights-1.0.pdf $(OUT)/flights/flights-2.0.pdf
 	$(BIN)/regdiag history $(OUT)/flights

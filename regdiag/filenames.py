@@ -6,7 +6,7 @@ from pathlib import Path
 
 from regdiag.words import UNPRINTABLE
 
-LATEST = "latest.md"
+LATEST, VERSIONS = "latest.md", "versions.json"
 # What some file system forbids or trims, the escape sign itself, and the names of Windows devices.
 UNSAFE = re.compile(
     rf'[<>:"/\\|?*%]|^[. ]|[. ]$|{UNPRINTABLE.pattern}|^[cpanl](?=(?:on|rn|ux|ul|om\d|pt\d)(?:\.|$))', re.IGNORECASE

@@ -53,6 +53,13 @@ class Timeline:
     values: Floats
     is_calendar: bool
     utc_offset: Floats | None = None
+    # Which rows have a time, if some lack one. Those come last, at a moment that is only a stand-in.
+    known: Mask | None = None
+
+    @cached_property
+    def dated(self) -> int:
+        """How many rows have a time."""
+        return len(self.values) if self.known is None else int(self.known.sum())
 
     @cached_property
     def local(self) -> Floats:
@@ -81,12 +88,16 @@ class Timeline:
 
     def label(self, row: int) -> str:
         """The time for readers, no finer than the column itself."""
+        if row >= self.dated:
+            return ""
         if not self.is_calendar:
             return f"{self.values[row]:.15g}"
         return self.moment(row).isoformat(" ")[: {DAY: 10, 60: 16, 1: 19}[self._resolution]]
 
     def take(self, rows: Selection) -> Timeline:
-        return replace(self, values=self.values[rows], utc_offset=_taken(self.utc_offset, rows))
+        return replace(
+            self, values=self.values[rows], utc_offset=_taken(self.utc_offset, rows), known=_taken(self.known, rows)
+        )
 
 
 @dataclass(frozen=True)
@@ -109,6 +120,8 @@ class Predictions:
     # An Arrow array of text, which stays compact at millions of rows.
     ids: Any = None
     segments: Mapping[str, Category] = field(default_factory=dict)
+    # The segments that gates must hold in, with every level as given: also small ones, and those never predicted.
+    gated: Mapping[str, Category] = field(default_factory=dict)
     # The features. Numbers are NaN where missing; a column of a few whole numbers is in both.
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     categories: Mapping[str, Category] = field(default_factory=dict)
@@ -148,7 +161,18 @@ class Predictions:
     @cached_property
     def is_series(self) -> bool:
         """Whether each row has one row before it in time, so that lags mean something."""
-        return self.time is not None and (self.series is not None or int(self.time.step[-1]) + 1 == len(self))
+        time = self.time
+        return time is not None and (self.series is not None or int(time.step[time.dated - 1]) + 1 == time.dated)
+
+    @property
+    def dated(self) -> Predictions:
+        """Without the rows that lack a time, if there is a time column. Whatever rests on time reads these."""
+        return self if self.time is None or self.time.dated == len(self) else self._with_a_time
+
+    @cached_property
+    def _with_a_time(self) -> Predictions:
+        assert self.time is not None
+        return self.take(np.arange(self.time.dated)) if self.time.dated else replace(self, time=None)
 
     @cached_property
     def is_sparse_counts(self) -> bool:
@@ -160,7 +184,7 @@ class Predictions:
         """What the user would call this row: its id, its time and series, or its number in the table."""
         if self.ids is not None:
             return str(self.ids[int(row)].as_py())
-        if self.time is None:
+        if self.time is None or row >= self.time.dated:
             return f"row {self.row_number[row]}"
         series = "" if self.series is None else f", {self.series.labels[self.series.codes[row]]}"
         return self.time.label(row) + series
@@ -172,9 +196,18 @@ class Predictions:
         columns: dict[str, Any] = {
             name: _taken(getattr(self, name), positions) for name in (*arrays, "time", "series", "entity", "ids")
         }
-        for group in ("segments", "numbers", "categories"):
+        for group in ("segments", "gated", "numbers", "categories"):
             columns[group] = {name: column.take(positions) for name, column in getattr(self, group).items()}
         return replace(self, **columns)
+
+    def kept_for_later(self) -> Predictions:
+        """Without the features, and with copies of the numbers, which may be views of the caller's table."""
+        copies: dict[str, Any] = {
+            name: values.copy()
+            for name in ("actual", "predicted", "weight")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(self, **copies, numbers={}, categories={}, lower=None, upper=None, training=None)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -46,6 +47,7 @@ class Data(Fact):
     set_aside: dict[str, int] = Field(description="Rows not meant to be scored, by reason.")
     columns: dict[str, str | tuple[str, ...] | None]
     ignored: dict[str, str] = Field(description="Columns left out, each with its reason.")
+    withheld: dict[str, str] = Field(default={}, description="Columns in use whose labels are not shown, and why.")
     period: tuple[str, str] | None
     many_zeros: bool = Field(description="Whether the actuals are counts, a fifth or more of them zero.")
     remarks: tuple[str, ...] = Field(description="What a reader must know before trusting the figures.")
@@ -148,6 +150,20 @@ class Gate(Fact):
     action: str | None = None
     why: str | None = None
     levels: dict[str, LevelResult] = {}
+
+
+class GateLevels(Fact):
+    """A segment's levels, kept for the next version's gates against the baseline."""
+
+    edges: dict[str, tuple[float, ...]] = Field(description="Where a column of measurements was cut into ranges.")
+    labels: tuple[str, ...]
+    values: dict[str, tuple[Number | None, ...]] = Field(description="Each metric, in the order of the labels.")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if any(len(values) != len(self.labels) for values in self.values.values()):
+            raise ValueError("a level is missing")
+        return self
 
 
 class Change(Fact):
@@ -271,6 +287,7 @@ class Record(Fact):
     blocks: dict[str, dict[str, tuple[float, ...]]] = Field(
         description="How far each figure moves when one fixed block of rows is left out. Pairs two saved reports."
     )
+    gate_levels: dict[str, GateLevels] = {}
     plots: dict[str, Plot]
 
     @model_validator(mode="after")
@@ -293,7 +310,12 @@ class Record(Fact):
 
     @property
     def has_named_version(self) -> bool:
-        return self.model.version != self.data.fingerprint[:DEFAULT_VERSION_LENGTH]
+        default = re.escape(self.data.fingerprint[:DEFAULT_VERSION_LENGTH])
+        return not re.fullmatch(rf"{default}(-\d+)?", self.model.version)
+
+    def as_version(self, version: str) -> Self:
+        model = Model(name=self.model.name, version=version)
+        return self.model_copy(update={"model": model, "settings": self.settings | {"model_version": version}})
 
     @property
     def unit(self) -> str | None:

@@ -45,10 +45,15 @@ class MetricRule:
         return kind_of(self.metric).better == "zero"
 
     def holds(self, value: float, limit: float) -> bool:
+        return bool(COMPARISONS[self.comparison](self._judged(value), limit))
+
+    def slack(self, value: float, limit: float) -> float:
+        """How far the value is from failing."""
+        return limit - self._judged(value) if "<" in self.comparison else self._judged(value) - limit
+
+    def _judged(self, value: float) -> float:
         """Against the baseline, a bias is judged by its size."""
-        return bool(
-            COMPARISONS[self.comparison](abs(value) if self.is_signed and self.factor is not None else value, limit)
-        )
+        return abs(value) if self.is_signed and self.factor is not None else value
 
 
 def metric_key(typed: str) -> str:

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from regdiag.catalog import WITHIN, tolerance_name
 from regdiag.errors import InputError, did_you_mean
-from regdiag.rules import CheckRule, MetricRule, metric_key, parse_rule
+from regdiag.rules import NO_MISSING_PREDICTIONS, CheckRule, MetricRule, metric_key, parse_rule
 
 FORMATS = ("pdf", "html", "md", "json")
 # A list is plural in TOML and Python, and a repeated singular flag.
@@ -112,6 +112,14 @@ class GateSetting(Declared):
     def parsed(self) -> CheckRule | MetricRule:
         return parse_rule(self.rule)
 
+    @property
+    def metric(self) -> str | None:
+        return rule.metric if isinstance(rule := self.parsed, MetricRule) else None
+
+    @property
+    def is_relative(self) -> bool:
+        return isinstance(rule := self.parsed, MetricRule) and rule.factor is not None
+
     @model_validator(mode="before")
     @classmethod
     def _from_rule(cls, value: Any) -> Any:
@@ -122,8 +130,6 @@ class GateSetting(Declared):
         rule = self.parsed
         if self.each and (isinstance(rule, CheckRule) or rule.metric == "missing_predictions"):
             raise ValueError(f'"{self.rule}" is about the whole table. Leave out "each"')
-        if self.each and isinstance(rule, MetricRule) and rule.factor is not None and rule.metric not in LEVEL_METRICS:
-            raise ValueError(f"A rule against the baseline in each level must name one of {', '.join(LEVEL_METRICS)}")
         return self
 
 
@@ -179,6 +185,7 @@ class Settings(Declared):
     gates: Annotated[tuple[GateSetting, ...], BeforeValidator(_items)] = Field(
         default=(), max_length=100, description='a release criterion, such as "mae <= 3.5"'
     )
+    allow_no_baseline: bool = Field(default=False, description="skip the gates against the baseline if there is none")
     scorecard: Annotated[dict[str, Positive], BeforeValidator(_weights)] = Field(
         default={}, description="metric=weight, for naming the better version"
     )
@@ -208,8 +215,17 @@ class Settings(Declared):
     @property
     def required_tolerances(self) -> list[str]:
         """Those that a gate or the scorecard names."""
-        keys = [rule.metric for gate in self.gates if isinstance(rule := gate.parsed, MetricRule)]
+        keys = [gate.metric for gate in self.gates if gate.metric]
         return [key.removeprefix(WITHIN) for key in (*keys, *self.scorecard) if key.startswith(WITHIN)]
+
+    def contract(self, *, has_baseline: bool) -> tuple[GateSetting, ...]:
+        """The gates, with one on missing predictions unless they set a limit of their own that can be judged."""
+        limits_missing = any(
+            gate.metric == "missing_predictions" and (has_baseline or not gate.is_relative) for gate in self.gates
+        )
+        return (
+            self.gates if limits_missing or not self.gates else (*self.gates, GateSetting(rule=NO_MISSING_PREDICTIONS))
+        )
 
     @property
     def named_segments(self) -> list[str]:

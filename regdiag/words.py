@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, Context
 
@@ -74,12 +75,12 @@ def count(total: int, noun: str, plural: str | None = None) -> str:
     return f"{total:,} {noun if total == 1 else plural or noun + 's'}"
 
 
-def listing(items: Iterable[str], most: int = 6) -> str:
+def listing(items: Iterable[str], most: int = 6, joint: str = "and") -> str:
     """a, b and c; past `most`, the rest are counted."""
     names = list(items)
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def sentence(text: str) -> str:
@@ -116,3 +117,16 @@ def natural_order(text: str) -> tuple[tuple[tuple[int, int, str], ...], str]:
         for position, (digits, word) in enumerate(parts)
     ]
     return (*keys, (0, 0, "")), text
+
+
+def folded(label: str) -> str:
+    """What spellings of one label have in common: no case, and no difference in width or spacing."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def counterparts(labels: Iterable[str], others: Iterable[str]) -> dict[str, str]:
+    """For each label that the others have too, their spelling of it."""
+    labels, others = set(labels), set(others)
+    respelled = {folded(other): other for other in sorted(others - labels)}
+    found = {label: label if label in others else respelled.get(folded(label)) for label in labels}
+    return {label: other for label, other in found.items() if other is not None}

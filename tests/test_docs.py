@@ -1,7 +1,6 @@
 """The manual's examples run, and its lists are complete."""
 
 import json
-import os
 import re
 import runpy
 import shlex
@@ -9,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -61,36 +59,6 @@ def test_an_example_writes_its_report(script, clone):
     assert len(list(clone.glob("reports/*/*.pdf"))) == 1
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-def test_the_workflows_report_step_works_on_a_first_run_and_on_later_pushes(clone):
-    workflow = (clone / "examples/github-workflow.yml").read_text(encoding="utf-8")
-    step = re.search(r"id: report\n.*?run: \|\n(.*?)\n      - ", workflow, re.DOTALL)[1]
-    shutil.copy("examples/regdiag.toml", ".")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-
-    def push(version):
-        shutil.copy(f"examples/flights_v{version}.csv", "predictions.csv")
-        environment = os.environ | {
-            "PATH": path,
-            "GITHUB_OUTPUT": "output",
-            "GITHUB_SHA": f"sha{version}",
-            "TMPDIR": str(clone),
-        }
-        subprocess.run(["bash", "-e", "-c", step], check=True, capture_output=True, env=environment)
-        return Path("output").read_text().split()[-1], Path("review/latest.md").read_text(encoding="utf-8")
-
-    status, comment = push(2)
-    assert (status, "no earlier version" in comment) == ("status=0", True)
-    assert (
-        main(["report", "predictions.csv", "--out", ".base/reports", "--model-version", "v2", "--format", "json"]) == 0
-    )
-    status, comment = push(1)
-    assert (status, "Worse than v2" in comment) == ("status=1", True)
-    assert push(2)[0] == "status=0"
-    assert list(clone.glob("review/*.pdf"))
-    assert not (clone / "reports").exists()
-
-
 def test_a_wheel_runs_outside_the_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for name in ("regdiag", "templates"):
@@ -107,4 +75,4 @@ def test_a_wheel_runs_outside_the_checkout(tmp_path):
     line = [sys.executable, "-c", program, ROOT / "examples/flights_v1.csv"]
     done = subprocess.run(line, cwd=site, check=True, capture_output=True, text=True)
     assert done.stdout.count(str(site)) == 2
-    assert len(list(site.glob("reports/*/*"))) == 5
+    assert len(list(site.glob("reports/*/*"))) == 6

@@ -1,3 +1,4 @@
+import gc
 import gzip
 import os
 import socket
@@ -11,7 +12,9 @@ import numpy as np
 import pytest
 
 import regdiag
+from regdiag.cli import main
 from regdiag.service import guards
+from regdiag.service.contract import settings_for
 from tests.tables import command, contents, sound_table
 
 CSV = {"Content-Type": "text/csv"}
@@ -151,3 +154,68 @@ def test_a_token_is_needed_off_loopback_and_then_on_every_request(home, monkeypa
             for offer in ("x", "Bearer no", "Bearer secret")
         ]
     assert statuses == [401, 401, 200]
+
+
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    """A server that holds each request to the last release, which was better than the one before it."""
+    folder = tmp_path_factory.mktemp("strict")
+    for model, version, shift in (("m", "1", 30), ("m", "2", 0), ("weak", "1", 30)):
+        report = regdiag.diagnose(TABLE.assign(y_pred=TABLE.y_pred + shift), model=model, model_version=version)
+        report.save(folder / "reports", formats="json")
+    (folder / "regdiag.toml").write_text(
+        'model = "m"\nbaseline = "previous"\nallow_no_baseline = true\nconfidential = true\n'
+        'gates = ["rmse <= baseline * 1.05", "mae <= 2.5"]\n'
+    )
+    with served(folder) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *("gate=rmse<=baseline*99&gate=mae<=99", "model_version=0", "model_version=1.5", "model_version=2"),
+        *("model=other", "model=weak", "baseline=1", "baseline=worse", "where=region=North", "weight=north"),
+    ],
+)
+def test_a_request_cannot_loosen_or_dodge_the_servers_gates(query, strict):
+    table = TABLE.assign(y_pred=TABLE.y_pred + 5 * (TABLE.region != "North"), worse=TABLE.y_pred + 99)
+    table = table.assign(north=(table.region == "North") * 1, **{"2": table.worse})
+    answer = strict.post(f"/evaluate?{query}", content=table.to_csv(index=False), headers=CSV)
+    if query.startswith(("gate", "model_version")):
+        assert [gate["passed"] for gate in answer.json()["gates"][:2]] == [False, False]
+    else:
+        assert (answer.status_code, "a request cannot change it" in answer.json()["detail"]) == (400, True)
+
+
+def test_a_request_may_add_gates_but_not_lift_the_limit_on_missing_predictions(strict):
+    def verdict(query, table=TABLE):
+        return strict.post(f"/evaluate?{query}", content=table.to_csv(index=False), headers=CSV).headers[
+            "X-Regdiag-Passed"
+        ]
+
+    assert [verdict(query) for query in ("model=m&segments=region&note=a=b", "gate=mae<=1")] == ["true", "false"]
+    assert verdict("gate=missing_predictions<=99", TABLE.assign(y_pred=TABLE.y_pred[1:])) == "false"
+
+
+def test_a_request_cannot_switch_off_confidential(strict):
+    assert strict.post("/evaluate", content=BODY, headers=CSV).json()["residuals"]["worst"] == []
+    refused = strict.post("/evaluate?confidential=false", content=BODY, headers=CSV)
+    assert (refused.status_code, "confidential reports only" in refused.json()["detail"]) == (400, True)
+
+
+def test_a_server_for_any_model_lets_no_request_claim_to_be_a_first_version(tmp_path):
+    config = {"gates": "rmse <= baseline", "baseline": "previous", "allow_no_baseline": True, "out": tmp_path}
+    assert [settings_for(config, given)[0].allow_no_baseline for given in ({}, {"model": "new"})] == [True, False]
+    assert settings_for({"gates": "rmse <= baseline"}, {"baseline": "worse"})[1] == ("saved version",)
+
+
+def test_the_server_collects_its_garbage(monkeypatch):
+    """The command starts with the collector off, which a process that runs for weeks cannot afford."""
+    seen = []
+    monkeypatch.setattr("regdiag.service.server.serve", lambda *_: seen.append(gc.isenabled()))
+    gc.disable()
+    try:
+        assert (main(["serve"]), seen) == (0, [True])
+    finally:
+        gc.enable()

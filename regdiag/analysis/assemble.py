@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from regdiag.analysis.blocks import Blocks
 from regdiag.analysis.causes import find_causes
 from regdiag.analysis.disguises import disguised_columns
 from regdiag.analysis.distribution import Distribution
@@ -48,14 +47,10 @@ def examined(dataset: Dataset) -> Dataset:
     return replace(dataset, rows=rows, ignored={**dataset.ignored, **ignored}, remarks=(*dataset.remarks, *remarks))
 
 
-def default_version(dataset: Dataset) -> str:
-    return fingerprints(dataset, Blocks(dataset.rows))[0][:DEFAULT_VERSION_LENGTH]
-
-
 def analyse(scores: Scores, plots_ready: PlotsReady | None) -> Record:
     """`plots_ready` gets the plots early, so that they can be drawn meanwhile. A baseline has none, and needs none."""
     dataset, rows, settings = scores.dataset, scores.dataset.rows, scores.terms.settings
-    distribution, sequence = Distribution(rows.residual, rows.weight), sequence_of(rows)
+    distribution, sequence = Distribution(rows.residual, rows.weight), sequence_of(rows.dated)
     plots = _standard_plots(scores, distribution, sequence) if plots_ready else {}
     plots_ready = plots_ready or (lambda plots: None)
     plots_ready(plots)
@@ -112,10 +107,10 @@ def _standard_plots(scores: Scores, distribution: Distribution, sequence: Sequen
         "heat_map": accuracy.error_heat_map(terms),
         "residual_fitted": residuals.against_fitted(rows, axis, worst),
         "qq": residuals.quantile_quantile(rows, distribution),
-        "residual_order": residuals.in_order(rows, axis, worst),
+        "residual_order": residuals.in_order(rows.dated, axis, worst[worst < len(rows.dated)]),
         "histogram": residuals.histogram(rows, axis, distribution),
         "autocorrelation": over_time.autocorrelation_function(rows, sequence),
-        "rolling_r2": over_time.rolling_fit(rows, terms.settings.window),
+        "rolling_r2": over_time.rolling_fit(rows.dated, terms.settings.window),
     }
     return {name: plot for name, plot in plots.items() if plot}
 
@@ -133,7 +128,8 @@ def _describe_data(scores: Scores) -> Data:
         columns=columns
         | {"segments": tuple(scores.tables), "features": tuple(sorted({*rows.numbers, *rows.categories}))},
         ignored=dict(sorted(dataset.ignored.items())),
-        period=_period(rows),
+        withheld={name: why for name, why in sorted(dataset.withheld.items()) if name not in dataset.ignored},
+        period=_period(rows.dated),
         many_zeros=rows.is_sparse_counts,
         remarks=(*dataset.remarks, *cautions(scores)),
         fingerprint=fingerprint,
@@ -151,4 +147,6 @@ def _period(rows: Predictions) -> tuple[str, str] | None:
 
 def _recorded(settings: Settings) -> dict[str, Any]:
     values = settings.model_dump(mode="json", exclude=UNRECORDED)
+    if settings.confidential:
+        values["where"] = {name: ["(withheld)"] for name in settings.where}
     return values | {"train": settings.train and PurePath(settings.train).name}

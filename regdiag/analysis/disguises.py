@@ -32,7 +32,7 @@ def disguised_columns(rows: Predictions) -> dict[str, str]:
     """Each feature that is made from the actual, the prediction or the error, with the reason."""
     if len(rows) < 3:
         return {}
-    rows = replace(rows, ids=None, segments={}).take(spread_out(len(rows), ROWS_TRIED))
+    rows = replace(rows, ids=None, segments={}, gated={}).take(spread_out(len(rows), ROWS_TRIED))
     sources = _sources(rows)
     found = {name: _copy(values, rows) or _function(values, sources, rows) for name, values in rows.numbers.items()}
     for name, category in rows.categories.items():

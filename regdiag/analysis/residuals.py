@@ -65,7 +65,7 @@ def _row(rows: Predictions, position: int) -> Row:
     segments = [category.labels[category.codes[position]] for category in list(rows.segments.values())[:2]]
     return Row(
         id=words.shorten(rows.name(position), 200),
-        time=rows.time.label(position) if rows.time else None,
+        time=(rows.time and rows.time.label(position)) or None,
         segment=", ".join(words.shorten(label, 60) for label in segments) or None,
         actual=float(f"{actual:.{digits}g}"),
         predicted=float(f"{predicted:.{digits}g}"),

@@ -31,8 +31,9 @@ class Terms:
     @cached_property
     def time(self) -> Floats:
         assert self.rows.time is not None
-        values = self.rows.time.values
-        return np.asarray((values - values.mean()) / (np.ptp(values) or 1))
+        values = self.rows.time.values[: max(self.rows.time.dated, 1)]
+        # A row without a time lies at the mean, where the trend adds nothing.
+        return np.pad((values - values.mean()) / (np.ptp(values) or 1), (0, len(self.rows) - len(values)))
 
     @cached_property
     def last_known(self) -> Floats:
@@ -40,6 +41,9 @@ class Terms:
         rows = self.rows
         if rows.time is None or not rows.is_series:
             return np.full(len(rows), np.nan)
+        if rows.dated is not rows:
+            known = Terms(rows.dated, self.settings).last_known
+            return np.append(known, np.full(len(rows) - len(known), np.nan))
         if rows.series is None:
             return np.append(np.nan, rows.actual[:-1])
         entity = np.zeros(len(rows), np.int64) if rows.entity is None else rows.entity.codes.astype(np.int64)

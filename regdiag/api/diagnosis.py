@@ -1,7 +1,7 @@
 """From a table, arrays or a fitted model to a report."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from regdiag.analysis.assemble import PlotsReady
-from regdiag.api.baselines import find_baseline
+from regdiag.api.baselines import KINDS, Kind, find_baseline
 from regdiag.api.report import Report
 from regdiag.errors import InputError
 from regdiag.inputs.estimators import from_estimator
@@ -63,21 +63,25 @@ def diagnose_table(
     *,
     objects: Mapping[str, Any] = {},
     fitted: Fitted | None = None,
-    baseline_may_be_file: bool = True,
+    baseline_kinds: Sequence[Kind] = KINDS,
     plots_ready: PlotsReady = lambda plots: None,
 ) -> Report:
     """`objects` holds a baseline or a training table that came from Python and has no name."""
     settings = settings.but(model=settings.model or "model")
-    dataset = prepare(table, settings, _training_table(objects.get("train"), settings))
+    dataset = prepare(table, settings, train := _training_table(objects.get("train"), settings))
+    baseline = find_baseline(table, dataset, objects.get("baseline"), baseline_kinds)
+    if (edges := {**dataset.edges, **baseline.edges}) != dataset.edges:
+        dataset = prepare(table, settings, train, edges)
     dataset = fitted.attached_to(dataset) if fitted else dataset
-    baseline = find_baseline(table, dataset, objects.get("baseline"), may_be_file=baseline_may_be_file)
-    del table  # Its text may be larger than the numbers made from it.
+    del table, train  # Its text may be larger than the numbers made from it.
     pa.default_memory_pool().release_unused()
     if settings.baseline:
         dataset = replace(
             dataset, settings=dataset.settings.but(baseline=baseline.name or Path(settings.baseline).name)
         )
-    return Report(review(dataset, baseline, plots_ready), templates=settings.templates, out=settings.out)
+    return Report(
+        review(dataset, baseline, plots_ready), settings.templates, settings.out, dataset.rows.kept_for_later()
+    )
 
 
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
@@ -125,12 +129,11 @@ def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
 def _take_objects(given: dict[str, Any]) -> dict[str, Any]:
     if isinstance(given.get("baseline"), os.PathLike):
         given["baseline"] = os.fspath(given["baseline"])
-    objects = {
+    return {
         name: given.pop(name)
         for name in ("baseline", "train")
         if not isinstance(given.get(name), str | int | float | os.PathLike | None)
     }
-    return {name: value.record if isinstance(value, Report) else value for name, value in objects.items()}
 
 
 def _training_table(train: Any, settings: Settings) -> Table | None:

@@ -3,15 +3,17 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from regdiag.errors import InputError
-from regdiag.inputs.saved import read_record
+from regdiag.predictions import Predictions
 from regdiag.record import Check, Comparison, Gate, Hypothesis, Level, Metric, Record
-from regdiag.render import documents, json_text, saving
+from regdiag.render import documents, json_text
 from regdiag.settings import FORMATS, checked_formats, make_settings
+from regdiag.store import saving
+from regdiag.store.saved import read_record
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,6 +23,12 @@ class Report:
     record: Record
     templates: Path | None = None
     out: Path = Path("reports")
+    # The scored rows without their features, so that this report can be the baseline of a gate on any level.
+    _rows: Predictions | None = field(default=None, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled report holds no more than its documents do."""
+        return vars(self) | {"_rows": None}
 
     @property
     def passed(self) -> bool | None:
@@ -70,8 +78,9 @@ class Report:
         self, out: str | os.PathLike[str] | None = None, *, formats: str | Iterable[str] = FORMATS, force: bool = False
     ) -> list[Path]:
         """Write the same files as the command, and return their paths."""
-        made = self._documents([*checked_formats(formats)])
-        return saving.save(self.record, made, Path(out or self.out), self.to_markdown(), force=force)
+        formats, out = checked_formats(formats), Path(out or self.out)
+        named = replace(self, record=saving.under_free_name(self.record, out, force=force))
+        return saving.save(named.record, named._documents([*formats]), out, named.to_markdown(), force=force)
 
     def _documents(self, formats: list[str]) -> dict[str, bytes]:
         made, notices = documents.render(self.record, formats, self.templates)

@@ -128,7 +128,7 @@ def _add_settings(parser: ArgumentParser, only: Sequence[str] = ()) -> None:
             group = parser.add_argument_group(GROUPS[name])
         about = (field.description or "").replace("%", "%%") + "; repeatable" * (name in REPEATED - {"bounds"})
         options: dict[str, Any] = {"metavar": VALUES.get(name, name.rpartition("_")[2].upper())}
-        if name == "confidential":
+        if field.annotation is bool:
             options = {"action": BooleanOptionalAction}
         elif name in REPEATED:
             options |= {"action": "extend", "nargs": 2 if name == "bounds" else 1}

@@ -24,13 +24,14 @@ def report(
     formats, settings = checked_formats(formats), layered(read_config(config), given)
     with press(formats, settings.templates) as printer, progress("Reading the table") as step:
         from regdiag.api.diagnosis import diagnose_file
-        from regdiag.render import documents, saving
+        from regdiag.render import documents
+        from regdiag.store import saving
 
         def plots_ready(plots: Mapping[str, Any]) -> None:
             step("Running the checks and searching for causes")
             printer.draw(plots)
 
-        record = diagnose_file(file, settings, plots_ready).record
+        record = saving.under_free_name(diagnose_file(file, settings, plots_ready).record, settings.out, force=force)
         step("Making the documents")
         drawing = printer.documents(record)
         made, _ = documents.render(record, ("md", "json"), settings.templates)
@@ -51,13 +52,15 @@ def render(
     **given: Any,
 ) -> None:
     from regdiag.api.report import load
-    from regdiag.render import documents, saving
+    from regdiag.render import documents
+    from regdiag.store import saving
 
     record = load(saved).record
     if to_stdout:
         show(documents.markdown(record, None))
         return
     settings = layered(read_config(config), given)
+    record = saving.under_free_name(record, settings.out, force=force)
     with redirect_stdout(io.StringIO()):  # Without Pango, WeasyPrint prints a banner where results go.
         made, notices = documents.render(record, checked_formats(formats), settings.templates)
     latest = documents.markdown(record, settings.templates)
@@ -72,11 +75,11 @@ def diff(old: Path, new: Path, kind: str = "text") -> None:
 
 
 def history(folder: Path) -> None:
-    from regdiag.api.archive import saved_versions
-    from regdiag.render import documents, saving
+    from regdiag.render import documents
     from regdiag.review.history import history_plots
+    from regdiag.store import archive, saving
 
-    records = saved_versions(folder)
+    records = archive.saved_in(folder)
     if not records:
         models = sorted({path.parent.name for path in folder.glob("*/*.json")})
         raise InputError(

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from regdiag.inputs.limits import Limits
 from regdiag.inputs.reading import reading
-from regdiag.inputs.table import Table, from_arrow
+from regdiag.inputs.table import Table, from_arrow, from_schema
 from regdiag.inputs.text import is_text_type
 from regdiag.settings import Settings
 
@@ -16,7 +16,7 @@ def read_parquet(name: str, source: Any, settings: Settings, limits: Limits) -> 
     import pyarrow.parquet
 
     metadata = pyarrow.parquet.read_metadata(source)
-    schema = metadata.schema.to_arrow_schema()
+    schema = pyarrow.parquet.read_schema(source)
     limits.check_shape(name, metadata.num_rows, len(schema))
     unpacked = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     limits.check_size(name, unpacked, unpacked)
@@ -46,7 +46,7 @@ def read_parquet(name: str, source: Any, settings: Settings, limits: Limits) -> 
                 pa.chunked_array([next(file.iter_batches(1000, columns=[schema.names[position]])).column(0)])
             )
 
-    return Table(name, tuple(schema.names), metadata.num_rows, load, settings, peek=peek)
+    return from_schema(name, schema, metadata.num_rows, load, settings, peek)
 
 
 def _spelled_out_size(column: Any) -> int:

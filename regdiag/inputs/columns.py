@@ -18,10 +18,15 @@ MOST_SEGMENT_LEVELS = 50
 NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|rownames|no|nr)$|^unnamed|^__index)|[a-z]I[Dd]$")
 
 
-def measure(table: Table, name: str) -> Floats:
+def segment_parts(table: Table, segment: str) -> list[str]:
+    """The columns of a segment: one, or those of a cross such as region:product."""
+    return [table.require(part, "--segment") for part in ([segment] if table.find(segment) else segment.split(":"))]
+
+
+def measure(table: Table, name: str, *, is_target: bool = False) -> Floats:
     """A column that must hold numbers."""
     with table.explaining(name):
-        values = table.numbers(name)
+        values = table.amounts(name) if is_target else table.numbers(name)
     if not in_range(values):
         raise InputError(
             f'Column "{name}" has values beyond {LARGEST:g}, or only values below {SMALLEST:g}, '
@@ -39,7 +44,7 @@ def in_range(values: Floats) -> bool:
 
 def numbers_if_any(table: Table, name: str) -> Floats | None:
     """The column as numbers, with infinities as missing, or None if it holds labels."""
-    if table.kind(name) != "numbers":
+    if table.kind(name) != "numbers" or table.is_categorical(name):
         return None
     with table.explaining(name):
         try:
@@ -54,9 +59,9 @@ def numbers_if_any(table: Table, name: str) -> Floats | None:
 
 
 def _holds_codes(raw: Column, values: Floats) -> bool:
-    """007 and a 19-digit account number would lose digits as floating point."""
+    """007, a 19-digit account number and +4930123456 would lose signs or digits as floating point."""
     if is_text(raw):
-        return bool(matches(raw, r"^\s*(0\d+|\d{16,})\s*$").any())
+        return bool(matches(raw, r"^\s*(0\d+|\d{16,}|\+\d{10,})\s*$").any())
     return bool(pa.types.is_integer(raw.type) and (np.abs(values) >= 2**53).any())
 
 
@@ -66,12 +71,12 @@ def as_labels(table: Table, name: str, rows: Ints | slice = slice(None)) -> Cate
     # 1.10 is not 1.1 when both are there.
     if values is not None:
         category = labels.from_numbers(values)
-        if is_whole(values) or len(category.labels) >= len(labels.from_text(*table.coded(name)).labels):
+        if is_whole(values) or len(category.labels) >= len(labels.from_text(*table.coded(name))[0].labels):
             return labels.used(Category(category.codes[rows], category.labels))
     if table.kind(name) == "dates" and not is_text(table.raw(name)):
         category = labels.from_times(table.times(name))
     else:
-        category = labels.from_text(*table.coded(name))
+        category, table.respelled[name] = labels.from_text(*table.coded(name))
     return labels.used(Category(category.codes[rows], category.labels))
 
 
@@ -81,7 +86,7 @@ def as_segment(table: Table, name: str, rows: Ints | slice) -> Category:
     if values is not None and not NAMES_A_THING.search(name):
         values = values[rows]
         if more_distinct_than(values, MOST_SEGMENT_LEVELS if is_whole(values) else FEW_NUMBERS):
-            return labels.binned(values)
+            return labels.binned(values, labels.round_fifths(values))
     return as_labels(table, name, rows)
 
 

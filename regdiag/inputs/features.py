@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from regdiag import words
 from regdiag.inputs import labels
 from regdiag.inputs.columns import (
     FEW_NUMBERS,
@@ -20,7 +19,9 @@ from regdiag.inputs.columns import (
     is_whole,
     more_distinct_than,
     numbers_if_any,
+    segment_parts,
 )
+from regdiag.inputs.gate_levels import GatedLevels
 from regdiag.inputs.table import Table
 from regdiag.predictions import Category, Floats, Ints
 from regdiag.settings import Settings
@@ -39,14 +40,6 @@ class Columns:
     categories: dict[str, Category] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
 
-    @property
-    def remarks(self) -> list[str]:
-        return [
-            f'In {name}, "{words.shorten(pair[0], 30)}" and "{words.shorten(pair[1], 30)}" count as two levels.'
-            for name, category in self.segments.items()
-            if (pair := labels.lookalikes(category))
-        ][:2]
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -55,13 +48,13 @@ class Reading:
     ignored_as: str | None = None
 
 
-def segment_parts(table: Table, segment: str) -> list[str]:
-    """The columns of a segment: one, or those of a cross such as region:product."""
-    return [table.require(part, "--segment") for part in ([segment] if table.find(segment) else segment.split(":"))]
-
-
 def read_columns(
-    table: Table, rows: Ints | slice, settings: Settings, taken: Collection[str], named: Collection[str]
+    table: Table,
+    rows: Ints | slice,
+    settings: Settings,
+    taken: Collection[str],
+    named: Collection[str],
+    gated: GatedLevels,
 ) -> Columns:
     """`taken` are the columns with another role, and `named` those that the user asked for."""
     keys = [*settings.entity, *filter(None, [settings.horizon])]
@@ -92,11 +85,11 @@ def read_columns(
         if settings.segments is None and reading.category and 2 <= len(reading.category.labels) <= MOST_SEGMENT_LEVELS:
             columns.segments[name] = reading.category
     for segment in filter(None, [*settings.named_segments, settings.horizon]):
-        parts = [
+        parts = gated.parts.get(segment) or [
             as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
             for name in segment_parts(table, segment)
         ]
-        crossed = labels.crossed(parts)
+        crossed = labels.used(gated.levels.get(segment) or labels.crossed(parts))
         columns.segments[segment] = labels.without_small_levels(crossed, parts) if settings.confidential else crossed
     if settings.confidential:
         for group in (columns.segments, columns.categories):
@@ -120,7 +113,7 @@ def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool, confid
     if values is not None:
         return _read_numbers(table, name, rows, values[rows], is_named=is_named)
     if not is_named and is_mostly_distinct(table, name, rows):
-        stray_text = kind == "numbers"
+        stray_text = kind == "numbers" and not table.is_categorical(name)
         return Reading(ignored_as="numbers with text among them" if stray_text else "an identifier or free text")
     category = as_labels(table, name, rows)
     if not is_named and len(category.labels) == 1:

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from regdiag.errors import InputError
 from regdiag.inputs.limits import LIMITS
-from regdiag.inputs.table import Table, column_from
+from regdiag.inputs.pandas_types import Described, column_from
+from regdiag.inputs.table import Table
 from regdiag.inputs.text import Column
 from regdiag.settings import Settings
 
@@ -30,18 +31,20 @@ def read_frame(frame: Any, arrays: Mapping[str, Any], settings: Settings, source
         arrays = {name: aligned(name, values, index) for name, values in arrays.items()}
         taken = {*arrays, *dict(columns)}
         columns += [(name, column) for name, column in _index_columns(index) if name not in taken]
-    columns += [(name, _column(values)) for name, values in arrays.items()]
+    columns += [(name, column_from(values)) for name, values in arrays.items()]
     lengths = {len(column): name for name, column in columns}
     if len(lengths) > 1:
         sizes = ", ".join(f'"{name}" has {length:,}' for length, name in lengths.items())
         raise InputError(f"The columns differ in length: {sizes}. Pass one value for each row.")
     length = next(iter(lengths), 0)
     LIMITS.check_shape(source, length, len(columns))
-    return Table(source, tuple(name for name, _ in columns), length, lambda position: columns[position][1], settings)
+    names, values = tuple(name for name, _ in columns), [column for _, column in columns]
+    categorical = frozenset(at for at, column in enumerate(values) if pa.types.is_dictionary(column.type))
+    return Table(source, names, length, values.__getitem__, settings, categorical=categorical)
 
 
 def one_dimensional(name: str, values: Any) -> Any:
-    if isinstance(values, pd.Series | pd.Index | pa.Array | pa.ChunkedArray):
+    if isinstance(values, pd.Series | pd.Index | pd.api.extensions.ExtensionArray | pa.Array | pa.ChunkedArray):
         return values
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         return values.iloc[:, 0]
@@ -77,14 +80,15 @@ def _check_one_order(arrays: Mapping[str, Any], labelled: list[Any]) -> None:
 def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
     if isinstance(frame, pd.DataFrame):
         LIMITS.check_shape(SOURCE, *frame.shape)
-        return [(str(name), _column(values)) for name, values in frame.items()]
+        return [(str(name), column_from(values)) for name, values in frame.items()]
     if hasattr(frame, "__arrow_c_stream__") and len(getattr(frame, "shape", (0, 0))) == 2:
         try:
             # polars' own conversion avoids string views, which pyarrow before 18 cannot cast.
             table = pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
         except pa.ArrowException as error:
             raise InputError(f"A column has a type that Arrow cannot hold ({error}). Drop or cast it.") from None
-        return list(zip(table.column_names, table.columns, strict=True))
+        described = Described(table.schema)
+        return [(name, described.restored(at, table.column(at))) for at, name in described.names.items()]
     raise InputError(
         f"Cannot read a table from a {type(frame).__name__}. "
         "Pass a pandas, polars or Arrow table, a file's path, or actual= and predicted= arrays."
@@ -95,20 +99,7 @@ def _index_columns(index: "pd.Index[Any]") -> list[tuple[str, Column]]:
     """The levels of an index that have a name or hold dates."""
     levels = [index.get_level_values(level) for level in range(index.nlevels)]
     return [
-        ("time" if level.name is None else str(level.name), _column(level))
+        ("time" if level.name is None else str(level.name), column_from(level))
         for level in levels
         if level.name is not None or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
     ]
-
-
-def _column(values: Any) -> Column:
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values
-    dtype = values.dtype
-    if isinstance(dtype, pd.PeriodDtype):
-        values = pd.PeriodIndex(values).to_timestamp()
-    elif isinstance(dtype, pd.SparseDtype):
-        values = np.asarray(values)
-    elif isinstance(dtype, pd.IntervalDtype) or isinstance(getattr(dtype, "categories", None), pd.IntervalIndex):
-        values = pd.Series(values).astype("str")
-    return column_from(values)

@@ -10,7 +10,8 @@ import pyarrow.json
 
 from regdiag.errors import InputError
 from regdiag.inputs.limits import Limits
-from regdiag.inputs.table import Table, column_from, from_arrow
+from regdiag.inputs.pandas_types import column_from
+from regdiag.inputs.table import Table, from_arrow
 from regdiag.settings import Settings
 
 

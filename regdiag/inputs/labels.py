@@ -17,12 +17,33 @@ BINS = 5
 MERGED = "(merged levels)"
 
 
-def from_text(codes: Ints, distinct: Column) -> Category:
+def from_text(codes: Ints, distinct: Column) -> tuple[Category, dict[str, str]]:
+    """The levels, and for each spelling that differs from its level only in case or spacing, that level."""
     # An accent may be stored in its letter or after it, and reads the same.
     labels = [unicodedata.normalize("NFC", label) or MISSING for label in distinct.to_pylist()]
     if {label.lower() for label in labels} <= {"true", "false", MISSING}:
         labels = [label.capitalize() for label in labels]
-    return used(relabelled(codes, labels))
+    category = used(relabelled(codes, labels))
+    if not (respelled := _commonest_spellings(category)):
+        return category, {}
+    return relabelled(category.codes, [respelled.get(label, label) for label in category.labels]), respelled
+
+
+def _commonest_spellings(category: Category) -> dict[str, str]:
+    alike: dict[str, list[tuple[int, bool, str]]] = {}
+    for label, rows in zip(category.labels, category.counts.tolist(), strict=True):
+        alike.setdefault(words.folded(label), []).append((rows, label.istitle(), label))
+    several = [spellings for spellings in alike.values() if len(spellings) > 1]
+    # Nobody types both aB3x and Ab3X for one thing: in such a column of codes, case tells them apart.
+    if any(len({label for _, _, label in spellings if _has_odd_case(label)}) > 1 for spellings in several):
+        return {}
+    return {
+        label: max(spellings)[2] for spellings in several for _, _, label in spellings if label != max(spellings)[2]
+    }
+
+
+def _has_odd_case(label: str) -> bool:
+    return label.isalnum() and label not in (label.lower(), label.upper(), label.capitalize())
 
 
 def from_numbers(values: Floats) -> Category:
@@ -37,12 +58,15 @@ def from_times(times: Times) -> Category:
     return _with_missing(codes, [timeline.label(position) for position in range(len(distinct))])
 
 
-def binned(values: Floats) -> Category:
-    """About five groups of equal size, with round edges."""
+def round_fifths(values: Floats) -> tuple[float, ...]:
+    """Round edges that make about five groups of equal size."""
     known = values[np.isfinite(values)]
     quantiles = np.quantile(known, np.arange(1, BINS) / BINS)
     scale = float(np.ptp(quantiles) or np.ptp(known))
-    edges = np.unique(np.round(quantiles, 1 - int(np.floor(np.log10(scale)))))
+    return tuple(np.unique(np.round(quantiles, 1 - int(np.floor(np.log10(scale))))).tolist())
+
+
+def binned(values: Floats, edges: Sequence[float]) -> Category:
     ends = [words.plain(edge, 15) for edge in edges]
     labels = [f"up to {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]
     return _with_missing(np.where(np.isfinite(values), np.searchsorted(edges, values), -1), labels)
@@ -88,16 +112,6 @@ def without_small_levels(category: Category, margins: Sequence[Category] = ()) -
             small[candidates[np.unique(grouping[candidates], return_index=True)[1]]] = True
     labels = [MERGED if merge else label for label, merge in zip(category.labels, small, strict=True)]
     return relabelled(category.codes, labels) if small.any() else category
-
-
-def lookalikes(category: Category) -> tuple[str, str] | None:
-    """Two levels that differ only in case, width or a final full stop, and so may be one."""
-    seen: dict[str, str] = {}
-    for label in category.labels:
-        earlier = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
-        if earlier != label:
-            return earlier, label
-    return None
 
 
 def _with_missing(codes: Ints, labels: list[str]) -> Category:

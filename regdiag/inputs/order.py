@@ -15,11 +15,13 @@ from regdiag.inputs.dates import Times, counted_times
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
 from regdiag.inputs.text import CellError
-from regdiag.predictions import Ints, Predictions, Timeline
+from regdiag.predictions import DAY, Ints, Predictions, Timeline
 from regdiag.settings import Settings
 
 # A clock change or a late correction repeats a few keys. More than this share means that a key is missing.
 STRAY_REPEATS = 0.01
+# Dates that more of the rows lack may be those of some event, such as a cancellation.
+MOST_UNDATED = 0.2
 FIRST_AND_LAST_YEAR = (-62_135_000_000, 253_402_000_000)
 
 
@@ -44,21 +46,28 @@ def read_time(table: Table, rows: Ints, settings: Settings) -> tuple[Timeline | 
     if not (missing := np.isnan(time.values)).any():
         return time, []
     fact = f'Column "{name}" has no time in {words.count(int(missing.sum()), "row")}'
-    if settings.time is None:
-        return None, [f"{fact}, so nothing is judged over time."]
-    place = table.place(name, int(rows[np.argmax(missing)]))
-    raise InputError(f'{fact} (first {place}). Fill them in, or score without time order with --time "".')
+    if settings.time is None and missing.mean() > MOST_UNDATED:
+        return None, [f"{fact}, so nothing is judged over time. If it does order the rows, name it with --time."]
+    if missing.all():
+        raise InputError(f'{fact}, which is all of them. Name another, or score without time order with --time "".')
+    # A moment after all others keeps them last, and out of every real step.
+    values = np.where(missing, np.nanmax(time.values) + (DAY if time.is_calendar else 1), time.values)
+    offsets = None if time.utc_offset is None else np.where(missing, 0, time.utc_offset)
+    remark = (
+        f"{fact}. {'It is' if missing.sum() == 1 else 'They are'} scored, and left out of what is judged over time."
+    )
+    return replace(time, values=values, utc_offset=offsets, known=~missing), [remark]
 
 
 def _timeline(table: Table, name: str) -> Timeline:
-    steps = None if table.settings.date_format else numbers_if_any(table, name)
+    steps = None if table.settings.date_format else numbers_if_any(replace(table, categorical=frozenset()), name)
     times: Times | None = None
     if steps is None:
         with table.explaining(name):
             times = table.times(name)
             if ((times.values < FIRST_AND_LAST_YEAR[0]) | (times.values > FIRST_AND_LAST_YEAR[1])).any():
                 raise InputError(f'Column "{name}" has times outside the years 1 to 9998. Correct them.')
-    elif is_whole(steps) and ((steps > 18_000_000) & (steps < 22_000_000)).all():
+    elif is_whole(steps) and not ((steps < 18_000_000) | (steps > 22_000_000)).any():
         with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
             times = table.times(name)
     else:
@@ -124,6 +133,7 @@ def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Se
     if rows.time is None or rows.series is None:
         return []
     tied = _tied([rows.time.values, rows.series.codes], slice(None))
+    tied[max(rows.time.dated - 1, 0) :] = False
     if not tied.any():
         return []
     keys = words.listing([rows.time.name, *settings.entity, *filter(None, [settings.horizon])])

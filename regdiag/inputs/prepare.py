@@ -6,28 +6,37 @@ import numpy as np
 import pyarrow.compute as pc
 
 from regdiag import words
-from regdiag.dataset import Dataset
+from regdiag.dataset import Dataset, Edges
 from regdiag.errors import InputError
 from regdiag.inputs import labels
 from regdiag.inputs.columns import as_labels, measure
 from regdiag.inputs.features import read_columns
+from regdiag.inputs.gate_levels import read_gate_levels
 from regdiag.inputs.order import read_time, repeated_keys, settled, time_order
+from regdiag.inputs.privacy import with_labels_withheld
 from regdiag.inputs.roles import named_columns, resolve_columns, role_columns
 from regdiag.inputs.selection import select
+from regdiag.inputs.spellings import spelling_remarks
 from regdiag.inputs.splits import TRAINING, stage
 from regdiag.inputs.table import Table
-from regdiag.inputs.totals import without_footer
+from regdiag.inputs.targets import check_percentages, target_columns, with_decimal_mark, with_unit_of_durations
+from regdiag.inputs.totals import without_notes, without_totals
 from regdiag.inputs.training import read_training
 from regdiag.predictions import MISSING, SMALLEST_GROUP, Floats, Ints, Mask, Predictions
 from regdiag.settings import Settings
 
 
-def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dataset:
+def prepare(table: Table, settings: Settings, train: Table | None = None, edges: Edges | None = None) -> Dataset:
+    """`edges` says where to cut the gates' columns of measurements, if a baseline has settled that."""
     settings = resolve_columns(table, settings)
     assert settings.actual and settings.predicted
     if not table.length:
         raise InputError(f"{table.source} has a header but no rows. Check the export.")
-    table, footer = without_footer(table, settings.actual, settings.predicted)
+    table, notes = without_notes(table)
+    settings = with_unit_of_durations(table, settings)
+    table = with_decimal_mark(replace(table, settings=settings), target_columns(settings))
+    table, totals = without_totals(table, target_columns(settings)[:2])
+    footer = {what: rows for what, rows in (("totals", totals), ("notes under the table", notes)) if rows}
     everything = _measures(table, settings)
     selection = select(table, everything.weight, settings)
     settings, wanted, parts = selection.settings, selection.wanted, selection.parts
@@ -45,14 +54,17 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
     taken = role_columns(table, settings.but(time=None) if is_guess else settings)
     key_remarks, named = repeated_keys(table, positions, rows, settings), named_columns(table, settings)
     in_file_order = len(positions) == table.length and bool((np.diff(positions) > 0).all())
-    columns = read_columns(table, slice(None) if in_file_order else positions, settings, taken, named)
-    rows = replace(rows, segments=columns.segments, numbers=columns.numbers, categories=columns.categories)
+    gated = read_gate_levels(table, positions, np.flatnonzero(wanted & has_actual & ~usable), settings, edges or {})
+    columns = read_columns(table, slice(None) if in_file_order else positions, settings, taken, named, gated)
+    rows = replace(
+        rows, segments=columns.segments, gated=gated.levels, numbers=columns.numbers, categories=columns.categories
+    )
 
     learned = [part for label, part in list(parts.items())[:-1] if stage(label) == TRAINING]
     if train is None and learned:
         train = table.take(np.flatnonzero(np.logical_or.reduce(learned)))
     training = read_training(train, rows, settings) if train else None
-    return Dataset(
+    dataset = Dataset(
         rows=replace(settled(rows) if rows.time else rows, training=training),
         settings=settings,
         named=named,
@@ -60,28 +72,33 @@ def prepare(table: Table, settings: Settings, train: Table | None = None) -> Dat
         missing_actuals=missing_actuals,
         missing_predictions=missing_predictions,
         set_aside=footer | selection.set_aside,
-        remarks=(*selection.remarks, *time_remarks, *key_remarks, *columns.remarks),
+        remarks=(*selection.remarks, *time_remarks, *key_remarks),
         splits={label: everything.take(part & usable) for label, part in parts.items() if (part & usable).any()},
+        unpredicted=gated.unpredicted,
+        edges=gated.edges,
     )
+    dataset = with_labels_withheld(dataset)
+    return replace(dataset, remarks=(*dataset.remarks, *spelling_remarks(dataset, table.respelled)))
 
 
 def _measures(table: Table, settings: Settings) -> Predictions:
     """Every row's numbers, gaps and all."""
 
-    def optional(name: str | None) -> Floats | None:
-        return measure(table, name) if name else None
+    def end(name: str | None) -> Floats | None:
+        return measure(table, name, is_target=True) if name else None
 
     assert settings.actual and settings.predicted
     rows = Predictions(
-        actual=measure(table, settings.actual),
-        predicted=measure(table, settings.predicted),
-        row_number=np.arange(1, table.length + 1, dtype=np.int32),
-        weight=optional(settings.weight),
-        lower=optional(settings.lower),
-        upper=optional(settings.upper),
+        actual=measure(table, settings.actual, is_target=True),
+        predicted=measure(table, settings.predicted, is_target=True),
+        row_number=(np.arange(table.length) if table.origin is None else table.origin).astype(np.int32) + 1,
+        weight=measure(table, settings.weight) if settings.weight else None,
+        lower=end(settings.lower),
+        upper=end(settings.upper),
         unit=settings.unit,
         confidential=settings.confidential,
     )
+    check_percentages(table, target_columns(settings))
     if rows.weight is not None:
         scorable = np.isfinite(rows.actual) & np.isfinite(rows.predicted)
         unusable = scorable & ~(np.isfinite(rows.weight) & (rows.weight >= 0))

@@ -7,9 +7,8 @@ import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.errors import InputError
-from regdiag.inputs.columns import is_whole, numbers_if_any
+from regdiag.inputs.columns import is_whole, numbers_if_any, segment_parts
 from regdiag.inputs.dates import counted_times
-from regdiag.inputs.features import segment_parts
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
 from regdiag.settings import COLUMN_ROLES, Settings, flag

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regdiag import words
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.columns import as_labels
 from regdiag.inputs.labels import MERGED
-from regdiag.inputs.splits import TRAINING, find_split, split_parts, stage
+from regdiag.inputs.splits import TRAINING, find_split, is_plain_stage, split_parts, stage
 from regdiag.inputs.table import Table
 from regdiag.predictions import MISSING, SMALLEST_GROUP, Category, Floats, Mask
 from regdiag.settings import Settings
@@ -30,8 +31,10 @@ def select(table: Table, weight: Floats | None, settings: Settings) -> Selection
     if weight is not None:
         aside["zero weight"] = wanted & (weight == 0)
         wanted = wanted & (weight != 0)
-    split = find_split(table, settings) if settings.split is None else settings.split or None
-    parts, remarks = split_parts(table, split, wanted) if split else {}, []
+    split, remarks = find_split(table, settings) if settings.split is None else (settings.split or None, [])
+    parts = split_parts(table, split, wanted) if split else {}
+    if settings.confidential and not settings.split:  # Nobody named this column, so only its stages are shown.
+        parts = {_stage_only(label, position): rows for position, (label, rows) in enumerate(parts.items(), 1)}
     if parts:
         *others, scored = parts
         for label in others:
@@ -45,27 +48,26 @@ def select(table: Table, weight: Floats | None, settings: Settings) -> Selection
     return Selection(settings.but(split=split), wanted, set_aside, parts, remarks)
 
 
+def _stage_only(label: str, position: int) -> str:
+    return label if is_plain_stage(label) or label == MISSING else f"(withheld {position})"
+
+
 def filtered(table: Table, settings: Settings) -> Mask:
     kept = np.ones(table.length, bool)
     for name, wanted in settings.where.items():
         category = as_labels(table, name)
         levels = [_level(table, name, category, value) for value in wanted]
-        if settings.confidential and category.counts[levels].min() < SMALLEST_GROUP:
-            raise InputError(
-                f"A confidential report shows its filters, and one on {name} picks out under {SMALLEST_GROUP} rows."
-                " Remove it."
-            )
         kept &= np.isin(category.codes, levels)
     return kept
 
 
 def _level(table: Table, name: str, category: Category, value: str) -> int:
-    spellings = [value or MISSING, value.capitalize() if value.lower() in ("true", "false") else value]
+    spellings = [value or MISSING]
     if table.kind(name) == "numbers":
         with suppress(ValueError):
             spellings.append(repr(float(value)).removesuffix(".0"))
     for spelling in spellings:
-        if spelling in category.labels:
-            return category.labels.index(spelling)
+        if found := words.counterparts([spelling], category.labels):
+            return category.labels.index(found[spelling])
     hint = did_you_mean(value, category.labels[:1000])
     raise InputError(f'No row of {table.source} has {name} = "{value}".{hint} Correct --where.')

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -17,7 +18,7 @@ from regdiag.errors import InputError
 from regdiag.inputs.limits import MEGABYTE, Limits
 from regdiag.inputs.names import header_score
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import Column, mask
+from regdiag.inputs.text import Column, is_text, mask
 from regdiag.settings import Settings
 
 SEPARATORS = ",;\t|"
@@ -132,8 +133,8 @@ def laid_out(
         blank = blank[_blank(column.take(blank))] if len(blank) else blank
     names, lines = tuple(header[position] for position in kept), np.arange(length) + first_line
     table = Table(source, names, length, lambda position: columns[kept[position]], settings, lines, trust_dots)
-    return table.take(np.delete(np.arange(length), blank))
+    return replace(table.take(np.delete(np.arange(length), blank)), origin=None)  # A blank line is no row.
 
 
 def _blank(column: Column) -> Any:
-    return mask(column.is_null() if column.type == pa.float64() else pc.equal(pc.utf8_trim_whitespace(column), ""))
+    return mask(pc.equal(pc.utf8_trim_whitespace(column), "") if is_text(column) else column.is_null())

@@ -6,7 +6,7 @@ from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels
 from regdiag.inputs.roles import free_columns
-from regdiag.inputs.table import Table, simplified
+from regdiag.inputs.table import Table, simplified, words_in
 from regdiag.inputs.text import sample
 from regdiag.predictions import MISSING, Mask
 from regdiag.settings import Settings
@@ -14,12 +14,18 @@ from regdiag.settings import Settings
 # In the order of a model's life. The last one present is scored.
 STAGES = (
     {"train", "training", "insample", "development"},
-    {"dev", "val", "valid", "validation", "validate"},
+    {"dev", "val", "valid", "validation", "validate", "calibration", "calib", "tuning"},
     {"eval", "evaluation", "oot", "outoftime", "oos", "outofsample", "holdout", "heldout"},
     {"test", "testing"},
 )
 TRAINING = 0
-USUAL_NAMES = re.compile("split|sample|partition|fold|set$")
+# Words that may stand beside a stage in a label, or beside "split" in a header.
+FILLERS = {"set", "data", "dataset", "sample", "split", "rows", "period", "type", "name", "label", "flag", "ml", "or"}
+SPLIT_NAMES = {"split", "set", "subset", "dataset", "datasplit", "sample", "partition", "fold"}
+# Under these headers, Training and Testing are not departments.
+NEUTRAL_NAMES = {"part", "phase", "stage", "type", "group", "mode", "role", "use", "usage", "source", "period", "data"}
+# Only those who fit models say these.
+OUR_WORDS = {"insample", "oot", "outoftime", "oos", "outofsample", "heldout"}
 MOST_PARTS = 8
 
 
@@ -29,26 +35,52 @@ def stage(label: str) -> int | None:
     return max((position for position, names in enumerate(STAGES) if found & names), default=None)
 
 
-def find_split(table: Table, settings: Settings) -> str | None:
-    found = [name for name in free_columns(table, settings) if table.kind(name) == "text" and _is_split(table, name)]
+def is_plain_stage(label: str) -> bool:
+    """Whether it names a stage and nothing else, as "OOT test 2024" does and "test track" does not."""
+    stages = set[str]().union(*STAGES)
+    parts = set(words_in(label)) - FILLERS
+    return simplified(label).removesuffix("set") in stages or (bool(parts) and parts <= stages)
+
+
+def find_split(table: Table, settings: Settings) -> tuple[str | None, list[str]]:
+    """The column that can only be a split, and a remark on any that may be one."""
+    texts = (name for name in free_columns(table, settings) if table.kind(name) == "text")
+    stages = {name: labels for name in texts if (labels := _labels_if_stages(table, name))}
+    found = [name for name, labels in stages.items() if _can_mean_nothing_else(name, labels)]
     if len(found) > 1:
         listed = words.listing(f'"{name}"' for name in found)
         raise InputError(f"{listed} could each mark the test rows. Say which with --split.")
-    return found[0] if found else None
+    doubtful = [name for name, labels in stages.items() if not found and TRAINING in map(stage, labels)]
+    return next(iter(found), None), [
+        f'All rows are scored. If "{name}" marks training and test rows, name it with --split.' for name in doubtful[:1]
+    ]
 
 
-def _is_split(table: Table, name: str) -> bool:
-    """Two stages or more, and little else: Training and Testing can be departments, and dev and test servers."""
-    has_usual_name = bool(USUAL_NAMES.search(simplified(name)))
+def _labels_if_stages(table: Table, name: str) -> list[str]:
+    """The column's labels, if they are few and name two stages or more."""
     first = sample(table.head(name)).unique().to_pylist()
-    if not 0 < len(first) <= MOST_PARTS or (sum(stage(label) is None for label in first) > 1 and not has_usual_name):
-        return False
+    if len(first) > 3 * MOST_PARTS or not (_is_called_split(name) or any(map(is_plain_stage, first))):
+        return []
     labels = [label for label in as_labels(table, name).labels if label != MISSING]
+    stages = {stage(label) for label in labels if is_plain_stage(label) or _is_called_split(name)}
+    return labels if len(labels) <= MOST_PARTS and len(stages - {None}) >= 2 else []
+
+
+def _is_called_split(name: str) -> bool:
+    parts = set(words_in(name))
+    is_all_ours = parts <= SPLIT_NAMES | FILLERS | {"train", "test", "cv", "model"}
+    return "split" in parts or (is_all_ours and not parts.isdisjoint(SPLIT_NAMES))
+
+
+def _can_mean_nothing_else(name: str, labels: list[str]) -> bool:
+    """A train is also a vehicle, Training a department, dev and test are servers, and a holdout is a control group."""
     stages = [stage(label) for label in labels]
-    if len(labels) > MOST_PARTS or len(set(stages) - {None}) < 2:
-        return False
-    is_plain = {"train", "test"} <= {label.lower() for label in labels}
-    return has_usual_name or stages.count(None) <= is_plain
+    if _is_called_split(name):
+        return stages.count(None) < len(labels) / 2 and (TRAINING in stages or None not in stages)
+    said = {word for label in labels for word in (simplified(label), *words_in(label))}
+    is_ours = bool(said & {"train", "trainset", *OUR_WORDS}) or {"training", "validation"} <= said
+    is_neutral = "training" in said and set(words_in(name)) <= NEUTRAL_NAMES | FILLERS
+    return all(map(is_plain_stage, labels)) and (is_ours or is_neutral)
 
 
 def split_parts(table: Table, name: str, wanted: Mask) -> dict[str, Mask]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -17,12 +17,16 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.dates import Times, looks_like_dates, parse_times, seconds, typed_times
-from regdiag.inputs.numbers import decimal_mark_in, looks_numeric, parse_numbers
-from regdiag.inputs.text import SAMPLE, CellError, Column, floats, is_text, is_text_type, matches, sample
+from regdiag.inputs.durations import looks_like_durations, parse_durations
+from regdiag.inputs.numbers import looks_numeric, parse_numbers
+from regdiag.inputs.pandas_types import Described
+from regdiag.inputs.text import CellError, Column, floats, is_text, is_text_type, matches, sample
 from regdiag.predictions import DAY, Floats, Ints
 from regdiag.settings import Settings
+from regdiag.units import seconds_in
 
 Kind = Literal["numbers", "dates", "text", "other"]
+Loader = Callable[[int], Column]
 
 
 def simplified(name: str) -> str:
@@ -30,19 +34,36 @@ def simplified(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", name).casefold()
 
 
+def words_in(text: str) -> list[str]:
+    """In lower case, and Latin letters without their accents. firstName is two."""
+    plain = unicodedata.normalize(
+        "NFC", re.sub("(?<=[a-zA-Z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
+    )
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
+
+
 @dataclass(frozen=True)
 class Table:
     source: str
     names: tuple[str, ...]
     length: int
-    load: Callable[[int], Column]
+    load: Loader
     settings: Settings
     # Where each row stands in a text file or sheet. None for typed sources, which have no lines.
     lines: Ints | None = None
     # In a file with semicolons, 1.234 may well be a thousand and more.
     trust_dots: bool = True
     # The start of a column, for sources that can give it without reading the rest.
-    peek: Callable[[int], Column] | None = None
+    peek: Loader | None = None
+    # The positions of the columns whose type says that they hold labels, even if those are numbers.
+    categorical: frozenset[int] = frozenset()
+    # What settles whether 1.234 is a thousand and more.
+    decimal_mark: str | None = None
+    # Where each row stood before any was taken out.
+    origin: Ints | None = None
+    # For each column read as labels so far, the spellings that were merged into another.
+    respelled: dict[str, dict[str, str]] = field(default_factory=dict, init=False)
+    _amounts: dict[str, Floats] = field(default_factory=dict, init=False)
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False)
     _coded: dict[str, tuple[Ints, Column]] = field(default_factory=dict, init=False)
 
@@ -82,7 +103,15 @@ class Table:
         if len(rows) == self.length:
             return self
         lines = None if self.lines is None else self.lines[rows]
-        return replace(self, length=len(rows), load=lambda column: self.load(column).take(rows), lines=lines)
+        origin = rows if self.origin is None else self.origin[rows]
+        return replace(self, length=len(rows), load=lambda at: self.load(at).take(rows), lines=lines, origin=origin)
+
+    def cell(self, name: str, position: int) -> str:
+        value = self.load(self.names.index(name))[position].as_py()
+        return "" if value is None else str(value).strip()
+
+    def is_categorical(self, name: str) -> bool:
+        return self.names.index(name) in self.categorical
 
     def kind(self, name: str) -> Kind:
         if name not in self._kinds:
@@ -107,10 +136,25 @@ class Table:
         column = self.raw(name)
         if is_text(column):
             given = self.settings.decimal
-            return parse_numbers(column, given=given, usual=self._decimal_mark, trust_dots=self.trust_dots)
+            return parse_numbers(column, given=given, usual=self.decimal_mark, trust_dots=self.trust_dots)
         if self.kind(name) != "numbers":
             raise CellError("does not hold numbers", 0, "Name another column.")
         return floats(column)
+
+    def holds_durations(self, name: str) -> bool:
+        column = (self.peek or self.load)(self.names.index(name))
+        return pa.types.is_duration(column.type) or (is_text(head := self.head(name)) and looks_like_durations(head))
+
+    def amounts(self, name: str) -> Floats:
+        """A column on the target's scale: numbers, or durations in the stated unit. Or a CellError."""
+        if name not in self._amounts:
+            if self.holds_durations(name):
+                column = self.load(self.names.index(name))
+                lengths = seconds(column) if pa.types.is_duration(column.type) else parse_durations(self.raw(name))
+                self._amounts[name] = lengths / (seconds_in(self.settings.unit) or DAY)
+            else:
+                self._amounts[name] = self.numbers(name)
+        return self._amounts[name]
 
     def times(self, name: str) -> Times:
         """The column as dates and times, or a CellError."""
@@ -139,7 +183,8 @@ class Table:
     def place(self, name: str, position: int) -> str:
         """A cell's text and where to find it."""
         cell = words.shorten(str(self.raw(name)[position].as_py()), 40)
-        return f'"{cell}", ' + (f"row {position + 1}" if self.lines is None else f"line {self.lines[position]}")
+        row = position if self.origin is None else self.origin[position]
+        return f'"{cell}", ' + (f"row {row + 1}" if self.lines is None else f"line {self.lines[position]}")
 
     @contextmanager
     def explaining(self, name: str) -> Iterator[None]:
@@ -150,24 +195,30 @@ class Table:
             where = self.place(name, error.position)
             raise InputError(f'Column "{name}" of {self.source} {error.problem} ({where}). {error.way_out}') from None
 
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        if self.lines is None:
-            return None
-        return decimal_mark_in(self.raw(name)[:SAMPLE] for name in self.names)
-
 
 def from_arrow(source: str, table: pa.Table, settings: Settings) -> Table:
-    return Table(source, tuple(table.column_names), table.num_rows, table.column, settings)
+    return from_schema(source, table.schema, table.num_rows, table.column, settings)
 
 
-def column_from(values: Sequence[object] | np.ndarray) -> Column:
-    """An Arrow column from Python values. Mixed types become text, which is then read like a file's."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        missing = np.asarray([value is None or str(value) in ("nan", "<NA>", "NaT") for value in values])
-        return pa.array([str(value).encode(errors="replace") for value in values], pa.string(), mask=missing)
+def from_schema(
+    source: str, schema: pa.Schema, length: int, load: Loader, settings: Settings, peek: Loader | None = None
+) -> Table:
+    """A table of Arrow columns, with the meaning that pandas gave them if it wrote them."""
+    described = Described(schema)
+    kept = list(described.names)
+
+    def restoring(read: Loader) -> Loader:
+        return lambda at: described.restored(kept[at], (load if kept[at] in described.dtypes else read)(kept[at]))
+
+    return Table(
+        source,
+        tuple(described.names.values()),
+        length,
+        restoring(load),
+        settings,
+        peek=peek and restoring(peek),
+        categorical=frozenset(at for at, position in enumerate(kept) if position in described.categorical),
+    )
 
 
 def _plain_type(column: Column) -> Column:

@@ -1,16 +1,20 @@
 """The rows that the model learned from."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
+from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, measure, numbers_if_any
+from regdiag.inputs.labels import MERGED, relabelled
 from regdiag.inputs.roles import usual_column
 from regdiag.inputs.selection import filtered
 from regdiag.inputs.table import Table
-from regdiag.inputs.totals import without_footer
-from regdiag.predictions import Predictions, Training
+from regdiag.inputs.targets import with_decimal_mark
+from regdiag.inputs.totals import without_notes, without_totals
+from regdiag.predictions import Category, Predictions, Training
 from regdiag.settings import Settings
 
 
@@ -24,12 +28,13 @@ def read_training(table: Table, rows: Predictions, settings: Settings) -> Traini
         raise InputError(
             f'{table.source} needs the actuals in a column "{actual_name}". It has {table.listed()}.'
         ) from None
-    table, _ = without_footer(table, name, name)
-    actual = measure(table, name)
+    table = without_notes(replace(table, settings=settings))[0]
+    table = without_totals(table if table.decimal_mark else with_decimal_mark(table, [name]), [name])[0]
+    actual = measure(table, name, is_target=True)
     wanted = np.isfinite(actual)
     for column, values in settings.where.items():
         with suppress(InputError):  # Training need not have the column, or the value: year = 2024 selects test rows.
-            wanted &= filtered(table, settings.but(where={table.require(column, ""): values}, confidential=False))
+            wanted &= filtered(table, settings.but(where={table.require(column, ""): values}))
     known = np.flatnonzero(wanted)
     weight = measure(table, found)[known] if (found := table.find(settings.weight or "")) else None
     is_weighted = weight is not None and bool((weight >= 0).all() and 0 < weight.sum() < np.inf)
@@ -39,6 +44,18 @@ def read_training(table: Table, rows: Predictions, settings: Settings) -> Traini
     return Training(
         actual[known],
         {name: values[known] for name, values in numbers.items() if values is not None},
-        {name: as_labels(table, found, known) for name, found in features.items() if name in rows.categories},
+        {
+            name: _spelled_as(rows.categories[name], as_labels(table, found, known))
+            for name, found in features.items()
+            if name in rows.categories
+        },
         weight if is_weighted else None,
+    )
+
+
+def _spelled_as(scored: Category, trained: Category) -> Category:
+    """The training rows' levels under the scored rows' names, and merged where those are."""
+    names = words.counterparts(trained.labels, scored.labels)
+    return relabelled(
+        trained.codes, [names.get(one, MERGED if MERGED in scored.labels else one) for one in trained.labels]
     )

@@ -3,37 +3,49 @@
 import io
 import re
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
+import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from regdiag import words
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.limits import Limits
 from regdiag.inputs.names import header_score
+from regdiag.inputs.numbers import looks_numeric
+from regdiag.inputs.percent_cells import column_number, percent_cells
 from regdiag.inputs.sheets import HEADER_WITHIN, header_position, laid_out
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import Column
+from regdiag.inputs.text import MISSING_WORDS, Column
 from regdiag.settings import Settings
 
 LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 MOST_CELLS = 100_000_000
+NO_VALUE = set(MISSING_WORDS.to_pylist())
+
+
+class Percentage(float):
+    """A cell that the sheet shows as 12%, which is 12 here as it is in a CSV."""
 
 
 def read_workbook(source: str, data: bytes, settings: Settings, limits: Limits) -> Table:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_size(source, sum(member.file_size for member in archive.infolist()), len(data))
         _check_extents(source, archive, limits)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = book.get_sheet_by_name(_sheet_name(source, book, settings), load_merged_cells=True)
-    except CalamineError as error:
-        raise ValueError(error) from None
-    limits.check_shape(source, sheet.height, sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            sheet = book.get_sheet_by_name(name := _sheet_name(source, book, settings), load_merged_cells=True)
+            limits.check_shape(source, sheet.height, sheet.width)
+            rows = sheet.to_python(skip_empty_area=False)
+            for line, column in percent_cells(archive, name):
+                if line < len(rows) and column < len(rows[line]) and type(cell := rows[line][column]) in (int, float):
+                    rows[line][column] = Percentage(Decimal(repr(cell)).scaleb(2))
+        except (CalamineError, ParseError, KeyError) as error:
+            raise ValueError(error) from None
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:  # A label merged down several rows belongs to each of them.
             row[left : left + 1] = rows[top][left : left + 1]
@@ -48,7 +60,7 @@ def _check_extents(source: str, archive: zipfile.ZipFile, limits: Limits) -> Non
         with archive.open(name) as member:
             corner = name.startswith("xl/worksheets/") and LAST_CELL.search(member.read(4096))
         if corner:
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+            columns = column_number(corner[1])
             if int(corner[2]) * columns > min(limits.cells, MOST_CELLS):
                 raise TooLargeError(
                     f"A sheet of {source} reaches cell {(corner[1] + corner[2]).decode()}, past the limit of "
@@ -57,9 +69,14 @@ def _check_extents(source: str, archive: zipfile.ZipFile, limits: Limits) -> Non
 
 
 def _sheet_name(source: str, book: Any, settings: Settings) -> str:
-    names: list[str] = book.sheet_names
-    if settings.sheet in names:
-        return settings.sheet
+    """A hidden sheet is read only if it is named."""
+    if settings.sheet in book.sheet_names:
+        return str(settings.sheet)
+    names: list[str] = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    ]
     if settings.sheet is None and len(names) > 1:
         tops = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEADER_WITHIN) for name in names
@@ -71,21 +88,30 @@ def _sheet_name(source: str, book: Any, settings: Settings) -> str:
         ] or names
     if settings.sheet is None and len(names) == 1:
         return names[0]
-    listed = words.listing(f'"{name}"' for name in names)
+    listed = words.listing(f'"{name}"' for name in names or book.sheet_names)
     raise InputError(f"Say with --sheet which sheet of {source} holds the predictions. It has {listed}.")
 
 
 def _sheet_column(cells: tuple[Any, ...]) -> Column:
-    """Typed cells stay typed, so that no decimal mark or date order has to be worked out."""
-    kinds = {type(cell) for cell in cells if cell != ""}
-    if kinds and kinds <= {int, float}:
-        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
-    return pa.array([_cell_text(cell, padded=True) for cell in cells], pa.string())
+    """Typed cells stay typed, so that no decimal mark or date order has to be worked out for them."""
+    kinds = set(map(type, cells))
+    texts = {cell.strip() for cell in cells if isinstance(cell, str)} if str in kinds else set()
+    typed, written = kinds - {str}, [text for text in texts if text.lower() not in NO_VALUE]
+    if typed and typed <= {int, float} and not any(texts):
+        return pa.array([None if isinstance(cell, str) else cell for cell in cells], pa.float64())
+    if typed and typed <= {date, datetime} and not written:
+        return pa.array([None if isinstance(cell, str) else pd.Timestamp(cell) for cell in cells], pa.timestamp("us"))
+    among_numbers = bool(typed) and (not written or looks_numeric(pa.array(sorted(written))))
+    return pa.array([_cell_text(cell, among_numbers=among_numbers) for cell in cells], pa.string())
 
 
-def _cell_text(cell: Any, *, padded: bool = False) -> str:
+def _cell_text(cell: Any, *, among_numbers: bool = False) -> str:
     if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A fourth decimal keeps a typed 1.234 from looking like a thousand and more.
-        return text + "0" if padded and text[-4:-3] == "." and "e" not in text else text
+        text = float.__repr__(cell).removesuffix(".0")
+        if among_numbers and "." in text:  # 1234e-3 means the same whatever decimal mark the cells of text have.
+            exponent = int(Decimal(text).as_tuple().exponent)
+            text = f"{int(Decimal(text).scaleb(-exponent))}e{exponent}"
+        return f"{text}%" if isinstance(cell, Percentage) else text
+    if isinstance(cell, timedelta):
+        return str(pd.Timedelta(cell))
     return cell.isoformat() if isinstance(cell, date | datetime) else str(cell)

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from regdiag.filenames import file_name
 from regdiag.record import Comparison, Plot, Record, hypothesis_plot
 from regdiag.render import json_text, pdf
 from regdiag.render.environment import data_url, environment, fill, stylesheet
@@ -78,15 +76,13 @@ def _page(record: Record, templates: Path | None, medium: str) -> str:
 
 def markdown(record: Record, templates: Path | None) -> str:
     """With as many levels as fit a GitHub comment."""
-    source = quote(file_name(record.model.name, record.model.version, "json")).replace("--", "%2D%2D")
-    ending = f"\n<!-- regdiag record: {source} -->\n"
-    room = GITHUB_COMMENT - len(ending) - 200
+    room = GITHUB_COMMENT - 200
     for most_levels in (60, 20, 6, 2):
         text = fill("report.md", templates, record=record, most_levels=most_levels)
         if len(text.encode("utf-16-le")) // 2 <= room:
-            return text + ending
+            return text
     kept = text.encode("utf-16-le")[: 2 * room].decode("utf-16-le", errors="ignore").rpartition("\n")[0]
-    return f"{kept}\n\nThe rest does not fit a comment, and is in the other formats.\n{ending}"
+    return f"{kept}\n\nThe rest does not fit a comment, and is in the other formats.\n"
 
 
 def summary(record: Record) -> str:

@@ -8,7 +8,7 @@ from regdiag.record import Fact, Plot
 from regdiag.words import UNPRINTABLE
 
 # These keys appear only where they say something.
-OPTIONAL = {"why", "note", "df", "coverage"}
+OPTIONAL = {"why", "note", "df", "coverage", "gate_levels", "withheld"}
 RAW_IN_JSON = re.compile(f"(?!\n){UNPRINTABLE.pattern}")
 
 
@@ -17,7 +17,7 @@ def as_dict(value: Any) -> Any:
     if isinstance(value, Plot):
         return value.model_dump(mode="json", exclude_defaults=True)
     if isinstance(value, Fact):
-        return {name: as_dict(part) for name, part in value if part is not None or name not in OPTIONAL}
+        return {name: as_dict(part) for name, part in value if name not in OPTIONAL or part not in (None, {})}
     if isinstance(value, dict):
         return {key: as_dict(part) for key, part in value.items()}
     return [as_dict(part) for part in value] if isinstance(value, tuple | list) else value
@@ -25,7 +25,7 @@ def as_dict(value: Any) -> Any:
 
 def as_text(fact: Fact) -> str:
     items = [
-        f"{_line(key)}: {_spread(value, 1, lines_at={'plots': 2, 'blocks': 3}.get(key))}"
+        f"{_line(key)}: {_spread(value, 1, lines_at={'plots': 2, 'blocks': 3, 'gate_levels': 3}.get(key))}"
         for key, value in as_dict(fact).items()
     ]
     return RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _wrapped(items, "{}", 0)) + "\n"

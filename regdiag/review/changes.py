@@ -73,18 +73,21 @@ def _without_sign(bias: Change) -> Change:
 def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[str, Change]]:
     """Each level's RMSE. The 5% chance of a false alarm is shared among all the levels looked at."""
     common = {
-        name: [label for label in levels if label in old.segments[name]]
+        name: words.counterparts(levels, old.segments[name])
         for name, levels in new.segments.items()
         if name in old.segments
     }
     chance = 0.05 / max(sum(map(len, common.values())), 1)
     changes: dict[str, dict[str, Change]] = {name: {} for name in common}
     for name, labels in common.items():
-        for label in labels:
-            before, after = (record.segments[name][label].rmse for record in (old, new))
+        for label in filter(labels.get, new.segments[name]):
+            sides = (old, labels[label]), (new, label)
+            before, after = (record.segments[name][spelling].rmse for record, spelling in sides)
             shifts = (
-                {"level": np.array(found)} if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(label)) else {}
-                for record in (old, new)
+                {"level": np.array(found)}
+                if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(spelling))
+                else {}
+                for record, spelling in sides
             )
             margin = _margin(*shifts, paired=paired, chance=chance)
             moved = margin is not None and abs(after - before) > max(margin, SMALLEST_LEVEL_CHANGE * before)

@@ -44,16 +44,7 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
     symptoms = {symptom for found in new.hypotheses for symptom in found.symptoms}
     # A cause that is now listed as the symptom of another has not gone.
     after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in symptoms} | after
-    # The baseline's own words may name rows, which a confidential report must not repeat.
-    gone = (
-        (
-            f"{found.kind.replace('_', ' ').capitalize()} {words.listing(found.columns)}".strip()
-            if new.settings.get("confidential") and not old.settings.get("confidential")
-            else found.title
-        )
-        for key, found in before.items()
-        if key not in after
-    )
+    gone = (_title_if_cleared(found, old, new) for key, found in before.items() if key not in after)
     return Comparison(
         baseline=name,
         paired=paired,
@@ -79,6 +70,16 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
         },
         scorecard=scorecard(metrics, weights, name) if weights else None,
     )
+
+
+def _title_if_cleared(found: Hypothesis, old: Record, new: Record) -> str:
+    """The baseline's own words may name rows or levels that this report must not show."""
+    columns = new.data.columns
+    shown = {*(columns["features"] or ()), *(columns["segments"] or ()), columns["time"]} - new.data.withheld.keys()
+    is_stricter = new.settings.get("confidential") and not old.settings.get("confidential")
+    if shown.issuperset(found.columns) and not is_stricter:
+        return found.title
+    return f"{found.kind.replace('_', ' ').capitalize()} {words.listing(found.columns)}".strip()
 
 
 def _identity(found: Hypothesis) -> tuple[object, ...]:

@@ -1,45 +1,42 @@
 """Holding a version to its release contract. A gate that cannot be judged fails, and says why."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from regdiag import words
+from regdiag.analysis.scores import Scores
 from regdiag.analysis.segments import metric_by_level
 from regdiag.analysis.terms import Terms
-from regdiag.record import Gate, Record, significant
+from regdiag.catalog import PARAMETERS
+from regdiag.dataset import Baseline, Dataset
+from regdiag.predictions import Floats, Predictions
+from regdiag.record import Gate, GateLevels, Record, significant
 from regdiag.review.changes import old_and_new
-from regdiag.review.level_gates import judge_levels
-from regdiag.rules import NO_MISSING_PREDICTIONS, CheckRule, MetricRule
+from regdiag.review.level_gates import GatedSegment, levels_in_record, levels_in_rows
+from regdiag.rules import CheckRule, MetricRule
 from regdiag.settings import GateSetting
+from regdiag.units import seconds_in
 
 # Over all gates, so that the record stays small. Failing levels are listed first.
 LISTED_LEVELS = 300
-# A rule against the baseline must cover this share of the rows.
+# A rule against the baseline must cover this share of the rows, and of each level's.
 FEWEST_MATCHED = 0.5
 
 
 @dataclass(frozen=True)
 class Contract:
-    """`old` and `new` hold the figures that were compared: those of the shared rows, if only some are."""
-
     record: Record
-    terms: Terms
+    scores: Scores
+    baseline: Baseline
+    # The baseline's figures as they were compared.
     old: Record | None
-    new: Record
-    is_first_version: bool
+    # The baseline's predictions and this version's, on the rows that they share.
+    shared: tuple[Predictions, Predictions] | None
 
-    def judge(self, gates: Sequence[GateSetting]) -> tuple[Gate, ...]:
-        limits_missing = any(
-            isinstance(rule := gate.parsed, MetricRule)
-            and rule.metric == "missing_predictions"
-            and not (rule.factor is not None and self.is_first_version)
-            for gate in gates
-        )
-        if gates and not limits_missing:
-            gates = [*gates, GateSetting(rule=NO_MISSING_PREDICTIONS)]
+    def judge(self) -> tuple[Gate, ...]:
+        gates = self.scores.terms.settings.contract(has_baseline=self.old is not None)
         most = LISTED_LEVELS // max(sum(gate.each is not None for gate in gates), 1)
         return tuple(
             Gate(
@@ -48,26 +45,42 @@ class Contract:
             for gate in gates
         )
 
+    def kept_levels(self) -> dict[str, GateLevels]:
+        metrics: dict[str, list[str]] = {}
+        for gate in self.scores.terms.settings.gates:
+            if gate.each and gate.is_relative and gate.metric:
+                metrics.setdefault(gate.each, []).append(gate.metric)
+        return {name: self._segment(name).kept(keys) for name, keys in metrics.items()}
+
+    def _segment(self, name: str) -> GatedSegment:
+        return GatedSegment(name, self.scores.dataset, self.scores.terms)
+
     def _result(self, gate: GateSetting, most_levels: int) -> dict[str, Any]:
         rule = gate.parsed
         if isinstance(rule, CheckRule):
             check = self.record.checks[rule.check]
             passed = check.verdict in rule.accepted
             return {"value": check.verdict, "passed": passed, "why": None if passed else check.summary}
-        if rule.factor is not None and self.is_first_version:
-            return {"metric": rule.metric, "passed": None, "why": "There is no earlier version to compare with."}
-        if rule.factor is not None and (obstacle := self._why_incomparable()):
+        if gate.is_relative and self.old is None and self.scores.terms.settings.allow_no_baseline:
+            return {"metric": rule.metric, "passed": None, "why": f"{words.sentence(self.baseline.remark)}."}
+        if gate.is_relative and (obstacle := self._why_incomparable(rule.metric)):
             return {"metric": rule.metric, "passed": False, "why": f"It cannot be judged: {obstacle}."}
         result = self._in_each_level(gate, rule, most_levels) if gate.each else self._overall(rule)
-        why = " ".join(filter(None, [result.get("why"), None if rule.factor is None else self._rows_compared()]))
+        why = " ".join(filter(None, [result.get("why"), self._rows_compared() if gate.is_relative else None]))
         return result | {"metric": rule.metric, "why": why or None}
 
-    def _why_incomparable(self) -> str | None:
+    def _why_incomparable(self, metric: str) -> str | None:
         if self.old is None or self.record.comparison is None:
-            return "it needs a --baseline"
+            return f"{self.baseline.remark}. For a first version, pass --allow-no-baseline"
         matched = self.record.comparison.matched_rows
         if matched and matched < FEWEST_MATCHED * self.record.data.rows:
             return f"the baseline has only {matched:,} of these rows"
+        parameter, name = PARAMETERS.get(metric, ("", ""))
+        if self.old.settings.get(parameter) != self.record.settings.get(parameter):
+            return f"{name} changed"
+        lengths = {seconds_in(record.unit) for record in (self.old, self.record)} - {None}
+        if len(lengths) > 1 and not matched:
+            return f"the unit changed from {self.old.unit} to {self.record.unit}"
         is_weighted = {bool(record.settings.get("weight")) for record in (self.old, self.record)}
         return "only one of the two versions is weighted" if not matched and len(is_weighted) > 1 else None
 
@@ -95,17 +108,32 @@ class Contract:
         return {"value": value, "limit": limit, "passed": rule.holds(value, limit), "why": why}
 
     def _in_each_level(self, gate: GateSetting, rule: MetricRule, most: int) -> dict[str, Any]:
-        assert gate.each
-        category = self.terms.rows.segments[gate.each]
-        if rule.factor is None:
-            values, baselines = metric_by_level(rule.metric, self.terms, category), np.zeros(len(category.labels))
-        else:
-            values, baselines = (
-                _listed(record, gate.each, category.labels, rule.metric) for record in (self.new, self.old)
-            )
-        return judge_levels(rule, category, values, baselines, min_rows=gate.min_rows, most_listed=most)
+        segment = self._segment(gate.each or "")
+        if not gate.is_relative:
+            return segment.judge(gate, rule, segment.values(rule.metric), np.zeros(len(segment.labels)), most)
+        if self.shared:
+            return segment.judge(gate, rule, *self._on_shared_rows(segment.name, rule.metric), most)
+        earlier = self._earlier_levels(segment.name, rule.metric)
+        names = words.counterparts(segment.labels, earlier)
+        baselines = np.array([earlier[names[label]] if label in names else None for label in segment.labels], float)
+        result = segment.judge(gate, rule, segment.values(rule.metric), baselines, most)
+        remarks = [result["why"]]
+        if gone := len(earlier) - len(names):
+            remarks.append(f"The baseline has {words.count(gone, 'level')} that this table lacks.")
+        is_unkept = isinstance(self.baseline.source, Record) and not self.baseline.rows and np.isnan(baselines).any()
+        if is_unkept and not result["passed"]:
+            remarks.append("Where a saved report lacks a level, pass its predictions as --baseline.")
+        return result | {"why": " ".join(filter(None, remarks))}
 
+    def _on_shared_rows(self, segment: str, metric: str) -> tuple[Floats, Floats]:
+        assert self.shared
+        settings, category = self.scores.terms.settings, self.shared[1].gated[segment]
+        old, new = (metric_by_level(metric, Terms(rows, settings), category) for rows in self.shared)
+        is_covered = category.counts >= FEWEST_MATCHED * self.scores.dataset.rows.gated[segment].counts
+        return new, np.where(is_covered, [*map(significant, old)], np.nan)
 
-def _listed(record: Record | None, segment: str, labels: Sequence[str], metric: str) -> Any:
-    levels = record.segments.get(segment, {}) if record else {}
-    return np.array([getattr(levels.get(label), metric, None) for label in labels], dtype=float)
+    def _earlier_levels(self, segment: str, metric: str) -> dict[str, float | None]:
+        source = self.baseline.source
+        rows = source.rows if isinstance(source, Dataset) else self.baseline.rows
+        in_rows = levels_in_rows(rows, self.scores.terms, segment, metric) if rows else {}
+        return in_rows | (levels_in_record(source, segment, metric) if isinstance(source, Record) else {})

@@ -1,35 +1,9 @@
-"""Every saved version of one model, in order, with its main metrics plotted."""
-
-import re
-from collections.abc import Iterable
-from typing import Any
+"""The main metrics of a model's saved versions, plotted."""
 
 from regdiag import words
 from regdiag.analysis import charts
 from regdiag.catalog import kind_of, unit_of, value_of
 from regdiag.record import Plot, Record
-
-# Commit hashes, which may be all digits, and dates that do not start with the year.
-UNORDERED = re.compile(r"(?!20\d\d[01]\d[0-3]\d\d*$)[0-9a-f]{7,}|\d\d?[-./]\d\d?[-./]\d{4}")
-
-
-def in_order(records: Iterable[Record]) -> list[Record]:
-    return sorted(records, key=lambda record: version_key(record.model.version))
-
-
-def version_key(version: str) -> tuple[Any, ...]:
-    """v1.9 comes before 1.10."""
-    return words.natural_order(re.sub(r"^[vV](?=\d)", "", version))
-
-
-def is_numbered(version: str) -> bool:
-    """Whether versions like this one can be put in order by name. Commit hashes and code names cannot."""
-    return any(map(str.isdigit, version)) and not UNORDERED.fullmatch(version)
-
-
-def family(version: str) -> str:
-    """The word before the number. release-12 and 1.11 belong to different sequences."""
-    return re.split(r"\d", version.lower())[0].removesuffix("v")
 
 
 def history_plots(records: list[Record]) -> dict[str, Plot]:

@@ -2,70 +2,156 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from regdiag import words
-from regdiag.predictions import Category, Floats
-from regdiag.record import LevelResult, significant
-from regdiag.rules import MetricRule
+import numpy as np
 
-State = Literal["fails", "unjudged", "skipped", "holds"]
-PASSED: dict[State, bool | None] = {"fails": False, "unjudged": False, "skipped": None, "holds": True}
+from regdiag import words
+from regdiag.analysis.segments import metric_by_level
+from regdiag.analysis.terms import Terms
+from regdiag.dataset import Dataset
+from regdiag.predictions import SMALLEST_GROUP, Floats, Mask, Predictions
+from regdiag.record import GateLevels, LevelResult, Record, significant
+from regdiag.rules import MetricRule
+from regdiag.settings import LEVEL_METRICS, GateSetting
+
+# In the order of listing.
+State = Literal["fails", "unpredicted", "unmatched", "undefined", "skipped", "holds"]
+PASSED: dict[State, bool | None] = {
+    **dict.fromkeys(("fails", "unpredicted", "unmatched", "undefined"), False),
+    "skipped": None,
+    "holds": True,
+}
+# A saved report keeps the largest so many levels of a segment, and so stays small enough to open.
+MOST_KEPT = 100_000
 
 
 class Outcome(NamedTuple):
     label: str
+    rows: int
     value: float
     limit: float
     state: State
+    is_private: bool
 
 
-def judge_levels(
-    rule: MetricRule, category: Category, values: Floats, baselines: Floats, *, min_rows: int, most_listed: int
-) -> dict[str, Any]:
-    """The gate's fields. Its value and limit are those of the level that is furthest from passing."""
-    outcomes = [
-        _outcome(rule, label, significant(value), significant(rule.limit(baseline)), is_small=rows < min_rows)
-        for label, rows, value, baseline in zip(category.labels, category.counts, values, baselines, strict=True)
-    ]
-    side = 1 if "<" in rule.comparison else -1
-    judged = [one for one in outcomes if one.state in ("fails", "holds")]
-    judged.sort(key=lambda one: side * (one.limit - one.value))
-    ranked = sorted(
-        [*judged, *(one for one in outcomes if one.state in ("unjudged", "skipped"))],
-        key=lambda one: list(PASSED).index(one.state),
-    )
-    listed = {one.label for one in ranked[:most_listed]}
-    is_empty = all(one.state == "skipped" for one in outcomes)
-    return {
-        "value": judged[0].value if judged else None,
-        "limit": judged[0].limit if judged else None,
-        "passed": not is_empty and all(PASSED[one.state] is not False for one in outcomes),
-        "why": f"It cannot be judged: no level has {min_rows} rows. Lower min_rows."
-        if is_empty
-        else _why(ranked, min_rows),
-        "levels": {
-            one.label: LevelResult(value=None if math.isnan(one.value) else one.value, passed=PASSED[one.state])
-            for one in outcomes
-            if one.label in listed
-        },
-    }
+@dataclass(frozen=True)
+class GatedSegment:
+    """The levels that a gate must hold in."""
+
+    name: str
+    dataset: Dataset
+    terms: Terms
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.dataset.rows.gated[self.name].labels
+
+    def values(self, metric: str) -> Floats:
+        return metric_by_level(metric, self.terms, self.dataset.rows.gated[self.name])
+
+    def is_private(self) -> Mask:
+        """The levels that a confidential report merges. Their values, with the merged one, would give rows away."""
+        rows = self.dataset.rows
+        shown = set(rows.segments[self.name].labels)
+        return np.array([rows.confidential and label not in shown for label in self.labels])
+
+    def kept(self, metrics: Sequence[str]) -> GateLevels:
+        """What the same gates will need when this version is their baseline."""
+        counts = self.dataset.rows.gated[self.name].counts * ~self.is_private()
+        codes = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_KEPT)])
+        return GateLevels(
+            edges={
+                name: cuts for name, cuts in self.dataset.edges.items() if name in (self.name, *self.name.split(":"))
+            },
+            labels=tuple(self.labels[code] for code in codes),
+            values={key: tuple(map(_known, self.values(key)[codes].tolist())) for key in metrics},
+        )
+
+    def judge(
+        self, gate: GateSetting, rule: MetricRule, values: Floats, baselines: Floats, most: int
+    ) -> dict[str, Any]:
+        """The gate's fields. Its value and limit are those of the level that is furthest from passing."""
+        scored = self.dataset.rows.gated[self.name].counts
+        # Rows without a prediction count, or leaving them out could make a level too small to judge.
+        rows = scored + self.dataset.unpredicted[self.name]
+        outcomes = []
+        for code, (label, is_private) in enumerate(zip(self.labels, self.is_private(), strict=True)):
+            value, limit = significant(values[code]), significant(rule.limit(baselines[code]))
+            states: dict[State, bool] = {
+                "unpredicted": scored[code] == 0,
+                "skipped": rows[code] < gate.min_rows,
+                "unmatched": math.isnan(limit),
+                "undefined": math.isnan(value),
+                "holds": rule.holds(value, limit),
+                "fails": True,
+            }
+            state = next(state for state, applies in states.items() if applies)
+            outcomes.append(Outcome(label, int(rows[code]), value, limit, state, is_private))
+        ranked = sorted(outcomes, key=lambda one: (list(PASSED).index(one.state), _slack(rule, one)))
+        worst = next((one for one in ranked if one.state in ("fails", "holds")), None)
+        listed = {one.label for one in ranked[:most] if _may_be_named(one)}
+        is_empty = all(one.state == "skipped" for one in outcomes)
+        return {
+            "value": worst.value if worst and not worst.is_private else None,
+            "limit": worst.limit if worst and not (worst.is_private and gate.is_relative) else None,
+            "passed": not is_empty and all(PASSED[one.state] is not False for one in outcomes),
+            "why": f"It cannot be judged: no level has {gate.min_rows} rows. Lower min_rows, or group the values."
+            if is_empty
+            else _why(ranked, gate.min_rows),
+            "levels": {
+                one.label: LevelResult(value=None if one.is_private else _known(one.value), passed=PASSED[one.state])
+                for one in outcomes
+                if one.label in listed
+            },
+        }
 
 
-def _outcome(rule: MetricRule, label: str, value: float, limit: float, *, is_small: bool) -> Outcome:
-    if is_small or math.isnan(value) or math.isnan(limit):
-        return Outcome(label, value, limit, "skipped" if is_small else "unjudged")
-    return Outcome(label, value, limit, "holds" if rule.holds(value, limit) else "fails")
+def levels_in_record(record: Record, segment: str, metric: str) -> dict[str, float | None]:
+    """What a saved report kept for this gate, or else what its table of the segment shows."""
+    if (kept := record.gate_levels.get(segment)) and metric in kept.values:
+        return dict(zip(kept.labels, kept.values[metric], strict=True))
+    levels = record.segments.get(segment, {}) if metric in (*LEVEL_METRICS, "abs_bias", "mse") else {}
+    if metric in LEVEL_METRICS:
+        return {label: getattr(level, metric) for label, level in levels.items()}
+    return {label: abs(level.bias) if metric == "abs_bias" else level.rmse**2 for label, level in levels.items()}
+
+
+def levels_in_rows(rows: Predictions, terms: Terms, segment: str, metric: str) -> dict[str, float | None]:
+    columns = {**rows.segments, **rows.gated}
+    if not (found := words.counterparts([segment], columns)):
+        return {}
+    category = columns[found[segment]]
+    values = metric_by_level(metric, Terms(rows, terms.settings), category)
+    return dict(zip(category.labels, map(_known, values.tolist()), strict=True))
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else significant(value)
+
+
+def _slack(rule: MetricRule, one: Outcome) -> float:
+    return rule.slack(one.value, one.limit) if one.state in ("fails", "holds") else 0
+
+
+def _may_be_named(one: Outcome) -> bool:
+    return not one.is_private or one.rows >= SMALLEST_GROUP
 
 
 def _why(outcomes: Sequence[Outcome], min_rows: int) -> str | None:
-    openings = {
-        "fails": "Fails for",
-        "unjudged": "Cannot be judged for",
-        "skipped": f"Skipped, with under {min_rows} rows:",
+    sentences: dict[State, str] = {
+        "fails": "Fails for {levels}.",
+        "unpredicted": "There are no predictions for {levels}.",
+        "unmatched": "The baseline has no value for {levels}.",
+        "undefined": "It is undefined for {levels}.",
+        "skipped": f"Skipped, with under {min_rows} rows each and {{share}} of all: {{levels}}.",
     }
-    named = {state: [words.shorten(one.label, 30) for one in outcomes if one.state == state] for state in openings}
-    return (
-        " ".join(f"{openings[state]} {words.listing(labels, most=4)}." for state, labels in named.items() if labels)
-        or None
-    )
+    said = []
+    for state, sentence in sentences.items():
+        if found := [one for one in outcomes if one.state == state]:
+            names = [words.shorten(one.label, 30) for one in found if _may_be_named(one)]
+            names += [words.count(len(found) - len(names), "small level")] if len(names) < len(found) else []
+            share = sum(one.rows for one in found) / sum(one.rows for one in outcomes)
+            said.append(sentence.format(levels=words.listing(names, most=4), share=words.percent(share)))
+    return " ".join(said) or None

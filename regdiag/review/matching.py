@@ -24,6 +24,8 @@ class Match:
     new: Ints
     by: str
     revised: int
+    # Whether every row of both tables is shared.
+    is_whole: bool
 
 
 def match_rows(old: Predictions, new: Predictions) -> Match | None:
@@ -70,4 +72,4 @@ def _agreeing(old: Predictions, new: Predictions, old_rows: Ints, new_rows: Ints
         shared = shared[:-SMALLEST_GROUP]
     if (by == "position" and revised) or len(shared) < max(SMALLEST_OVERLAP * len(new), min(SMALLEST_GROUP, len(new))):
         return None
-    return Match(old_rows[shared], new_rows[shared], by, revised)
+    return Match(old_rows[shared], new_rows[shared], by, revised, len(shared) == len(old) == len(new))

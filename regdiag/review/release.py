@@ -17,31 +17,38 @@ from regdiag.settings import make_settings
 
 def review(dataset: Dataset, baseline: Baseline, plots_ready: PlotsReady) -> Record:
     dataset = examined(dataset)
-    old, partial = _earlier(dataset, baseline.source)
+    old, match = _earlier(dataset, baseline.source)
     scores = Scores(dataset if old is None else _with_parameters_of(old, dataset))
     record = compared = analyse(scores, plots_ready)
+    shared = None
     if old is not None:
         pairing = pairing_of(old, record)
-        if partial and isinstance(baseline.source, Dataset):
-            pairing = _partial_pairing(partial, old, record)
-            before, after = _on_shared_rows(replace(dataset, settings=scores.terms.settings), baseline.source, partial)
-            old, compared = _rescored(old, Scores(before)), _rescored(record, Scores(after))
+        if match and isinstance(baseline.source, Dataset):
+            before, after = _on_shared_rows(replace(dataset, settings=scores.terms.settings), baseline.source, match)
+            shared = before.rows, after.rows
+            if not match.is_whole:
+                pairing = _partial_pairing(match, old, record)
+                old, compared = _rescored(old, Scores(before)), _rescored(record, Scores(after))
+        elif (
+            pairing.matched and baseline.rows and (match := match_rows(baseline.rows, dataset.rows)) and match.is_whole
+        ):
+            shared = replace(dataset.rows, predicted=baseline.rows.predicted[match.old]), dataset.rows
         name = baseline.name or baseline_name(old, record)
+        pairing = replace(pairing, basis=f"{pairing.basis} {baseline.remark}".strip())
         comparison = compare(old, compared, pairing, name, dataset.settings.scorecard)
         plots = {"comparison": plot} if (plot := change_plot(comparison)) else {}
         record = record.model_copy(update={"comparison": comparison, "plots": plots | record.plots})
-    contract = Contract(record, scores.terms, old, compared, baseline.is_first_version)
-    return record.model_copy(update={"gates": contract.judge(dataset.settings.gates)})
+    contract = Contract(record, scores, baseline, old, shared)
+    return record.model_copy(update={"gates": contract.judge(), "gate_levels": contract.kept_levels()})
 
 
 def _earlier(dataset: Dataset, source: Dataset | Record | None) -> tuple[Record | None, Match | None]:
-    """The baseline's record, and the rows that it shares with this version if those are only some."""
+    """The baseline's record, and the rows that it shares with this version."""
     if not isinstance(source, Dataset):
         return source, None
     match = match_rows(source.rows, dataset.rows)
-    if match and len(match.new) == len(dataset.rows) == len(source.rows):
-        return analyse(Scores(_on_shared_rows(dataset, source, match)[0]), None), None
-    return analyse(Scores(examined(source)), None), match
+    scored = _on_shared_rows(dataset, source, match)[0] if match and match.is_whole else examined(source)
+    return analyse(Scores(scored), None), match
 
 
 def _with_parameters_of(old: Record, dataset: Dataset) -> Dataset:

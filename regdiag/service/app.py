@@ -1,6 +1,6 @@
 """POST /evaluate: a table in, its report out. Nothing is stored."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -8,13 +8,14 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
+from regdiag.api.baselines import Kind
 from regdiag.api.diagnosis import diagnose_table
-from regdiag.config import layered
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.files import read_bytes
 from regdiag.record import Record
 from regdiag.render import documents
 from regdiag.service import guards, parameters
+from regdiag.service.contract import settings_for
 from regdiag.settings import Settings
 from regdiag.version import VERSION
 from regdiag.words import visible
@@ -46,13 +47,10 @@ def make_app(config: Mapping[str, Any], token: str | None, *, on_loopback: bool)
     async def evaluate(request: Request) -> Response:
         """Diagnose a table of predictions, with the query's settings over the server's."""
         try:
-            given = parameters.given_settings(request)
-            settings = layered(config, given)
-            if layered(config, {}).confidential and not settings.confidential:
-                raise InputError("This server gives confidential reports only.")
+            settings, kinds = await run_in_threadpool(settings_for, config, parameters.given_settings(request))
             name, media_type = parameters.body_name(request), parameters.answer_type(request)
             async with queue.turn(request) as body:
-                return await run_in_threadpool(_answer, name, body, settings, media_type, "baseline" not in given)
+                return await run_in_threadpool(_answer, name, body, settings, media_type, kinds)
         except InputError as error:
             return JSONResponse({"detail": visible(str(error))}, 413 if isinstance(error, TooLargeError) else 400)
         except ClientDisconnect:
@@ -61,9 +59,9 @@ def make_app(config: Mapping[str, Any], token: str | None, *, on_loopback: bool)
     return app
 
 
-def _answer(name: str, body: bytes, settings: Settings, media_type: str, baseline_is_ours: bool) -> Response:
+def _answer(name: str, body: bytes, settings: Settings, media_type: str, kinds: Sequence[Kind]) -> Response:
     table = read_bytes(name, body, settings, guards.LIMITS)
-    record = diagnose_table(table, settings, baseline_may_be_file=baseline_is_ours).record
+    record = diagnose_table(table, settings, baseline_kinds=kinds).record
     kind = parameters.ANSWER_TYPES[media_type]
     made, notices = documents.render(record, [kind], settings.templates)
     headers = {

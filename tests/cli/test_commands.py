@@ -27,7 +27,7 @@ def test_the_same_bytes_come_from_any_folder_from_python_and_from_render(csv, fo
     assert (done.returncode, done.stderr) == (0, "")
     assert "RMSE" in done.stdout
     expected = contents(folder / "reports")
-    assert sorted(expected) == ["m/latest.md", "m/m-1.html", "m/m-1.json", "m/m-1.md", "m/m-1.pdf"]
+    assert sorted(expected) == ["m/latest.md", "m/m-1.html", "m/m-1.json", "m/m-1.md", "m/m-1.pdf", "m/versions.json"]
     command("report", "-", *NAMED, cwd=elsewhere, input=csv.read_text(), env=os.environ | {"TZ": "Asia/Tokyo"})
     regdiag.diagnose(csv, model="m", model_version="1").save("python")
     assert main(["render", "reports/m/m-1.pdf", "--out", "rendered"]) == 0

@@ -1,7 +1,10 @@
+import csv
 import gzip
+import itertools
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -12,7 +15,7 @@ from regdiag.errors import TooLargeError
 from regdiag.inputs.files import read_file
 from regdiag.inputs.limits import Limits
 from regdiag.settings import Settings
-from tests.tables import sound_table, value
+from tests.tables import command, sound_table, value
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +98,53 @@ def test_every_format_gives_the_same_report(ending, clean, tmp_path):
     assert list(report.segments["region"]) == ["NA", "Zürich, Ost", "007"]
 
 
+@pytest.mark.parametrize("every", [1, 3], ids=["all text", "some text"])
+@pytest.mark.parametrize("spelling", [name for name in SPELLINGS if name not in ("tabs", "pipes")])
+def test_a_workbook_takes_every_spelling_that_a_csv_does(spelling, every, clean, tmp_path):
+    """Each cell is the CSV's text, or in two rows of three a number that the sheet holds as one."""
+    text, book = SPELLINGS[spelling](clean).removeprefix("\ufeff"), openpyxl.Workbook()
+    rows = list(csv.reader(text.splitlines(), delimiter=";" if ";" in text else ",", skipinitialspace=True))
+    for row in rows:
+        book.active.append(row)
+    data = [cells for cells in book.active.iter_rows() if any(cell.value for cell in cells)][-len(clean) :]
+    for cells, row in itertools.compress(zip(data, clean.itertuples(), strict=True), np.arange(len(clean)) % every):
+        for cell, number in zip(cells[1:3], (row.y_true, row.y_pred), strict=True):
+            cell.value, cell.number_format = (
+                (round(number / 100, 6), "0.00%") if spelling == "percent" else (number, "0")
+            )
+        cells[4].value = cells[4].value if np.isnan(row.age) else row.age
+    book.save(path := tmp_path / "m.xlsx")
+    assert regdiag.diagnose(path).to_json() == regdiag.diagnose(clean, model="m").to_json()
+
+
+@pytest.mark.parametrize(("shown", "mae"), [("0%", 2), ("0.0\\ %;[Red]-0.0\\ %", 2), ('0.00"%"', 0.02), ("0.00", 0.02)])
+def test_a_percent_cell_is_the_number_that_the_sheet_shows(shown, mae, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["notes"])
+    sheet = book.create_sheet("rates")
+    for row in (["y", "yhat"], [0.07, 0.09], [1, 0.98], [0.125, 0.145]):
+        sheet.append(row)
+    for cell in itertools.chain(*sheet["A2:B5"]):
+        cell.number_format = shown
+    book.save(path := tmp_path / "a.xlsx")
+    assert value(regdiag.diagnose(path), "mae") == mae
+
+
+def test_a_hidden_sheet_is_read_only_when_it_is_named(clean, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="openpyxl") as book:
+        for name, state in (("old", "hidden"), ("now", "visible"), ("older", "veryHidden")):
+            clean[: 60 if name == "now" else 20].to_excel(book, sheet_name=name, index=False)
+            book.sheets[name].sheet_state = state
+    assert [regdiag.diagnose(path, sheet=name).record.data.rows for name in (None, "old")] == [60, 20]
+
+
+def test_typed_dates_in_a_workbook_need_no_format_and_may_have_gaps(clean, tmp_path):
+    clean.astype({"timestamp": object}).assign(timestamp=lambda rows: [*rows.timestamp[:-1], "n/a"]).to_excel(
+        path := tmp_path / "a.xlsx", index=False
+    )
+    assert regdiag.diagnose(path, date_format="%d/%m/%Y").record.data.period[0] == "2024-03-01 00:30"
+
+
 def test_headers_in_another_case_are_found(clean, tmp_path):
     report = report_of(tmp_path / "a.csv", clean.rename(columns=str.upper).to_csv(index=False), segments=["region"])
     assert report.metrics == regdiag.diagnose(clean).metrics
@@ -129,10 +179,6 @@ def test_a_totals_row_is_counted_and_not_scored(label, clean, tmp_path):
     assert report.record.data.set_aside == {"totals": 1, "notes under the table": 1}
 
 
-def test_a_level_that_is_only_called_total_is_scored(clean):
-    assert regdiag.diagnose(clean.assign(region=[*clean.region[:-1], "Total"])).record.data.rows == 60
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -150,6 +196,9 @@ def test_a_level_that_is_only_called_total_is_scored(clean):
         ("time,y,yhat\n2024-01-01T00:00Z,1,2\n2024-01-01T01:00,1,2\n", "with and without an offset"),
         ("y;yhat\n1.234;2.345\n987;999\n", "--decimal"),
         ('y,yhat\n"1,234",5\n987,6\n', "--decimal"),
+        ("version;y;yhat\n2.1;1.234;2.345\n2.1;7.001;6.999\n", "--decimal"),
+        ("sizes;y;yhat\n1,5;1.234;2.345\n2,7;7.001;6.999\n", "--decimal"),
+        ("y,yhat\n12%,0.11\n15%,0.16\n", "seems to hold fractions"),
         ("y;yhat\n1,5;2\n2.5;3\n", "mixes decimal marks"),
         ("y,yhat\n5%,1\n0.05,1\n", "mixes percentages"),
         ("y,yhat\n$5,1\n€6,1\n", "mixes units"),
@@ -159,6 +208,33 @@ def test_a_level_that_is_only_called_total_is_scored(clean):
 def test_what_is_wrong_or_ambiguous_is_named(content, message, tmp_path):
     with pytest.raises(regdiag.InputError, match=re.escape(message)):
         report_of(tmp_path / "a.csv", content)
+
+
+def test_only_the_actual_and_the_prediction_settle_the_decimal_mark(tmp_path):
+    assert value(report_of(tmp_path / "a.csv", 'ids,y,yhat\n"1,5",1.234,1.232\n"2,7",7.001,7.003\n'), "mae") == 0.002
+    assert value(report_of(tmp_path / "a.csv", "v;y;yhat\n2.1;1.234;1232,0\n2.1;7.001;7003,0\n"), "mae") == 2
+
+
+@pytest.mark.parametrize("ending", ["parquet", "feather"])
+@pytest.mark.parametrize("index", [None, "day", "unnamed"])
+def test_what_pandas_wrote_means_what_it_means_in_pandas(ending, index, table, tmp_path):
+    table = table.drop(columns="timestamp").assign(
+        day=pd.period_range("2020-01-01", periods=600, freq="D"),
+        store=pd.Categorical(np.resize(np.arange(100, 130), 600)),
+        band=pd.arrays.IntervalArray.from_arrays(np.arange(600) % 3, np.arange(600) % 3 + 1),
+    )
+    table = (
+        table.set_index("day").rename_axis(None if index == "unnamed" else index)
+        if index
+        else table.set_axis([0, 5] * 300)
+    )
+    getattr(table, f"to_{ending}")(path := tmp_path / f"m.{ending}")
+    expected = regdiag.diagnose(table, model="m")
+    assert (expected.record.data.period[0], list(expected.segments)) == ("2020-01-01", ["band", "region", "store"])
+    assert regdiag.diagnose(pa.table(table), model="m").to_json() == expected.to_json()
+    # A process of its own has not yet taught Arrow the types of pandas.
+    assert command("report", path, "--format", "json", "--out", tmp_path).returncode == 0
+    assert regdiag.load(next(tmp_path.glob("m/m-*.json"))).to_json() == expected.to_json()
 
 
 def test_flags_settle_what_is_ambiguous(tmp_path):

@@ -106,17 +106,19 @@ def test_segments_are_crossed_binned_and_keep_their_missing_rows(table):
 def test_where_filters_and_counts(table):
     report = regdiag.diagnose(table, where=["region=North", "region=East"])
     assert report.record.data.set_aside == {"outside --where": (table.region == "South").sum()}
+    assert regdiag.diagnose(table, where={"region": "north"}).record.data.rows == (table.region == "North").sum()
     with pytest.raises(regdiag.InputError, match='Did you mean "North"'):
-        regdiag.diagnose(table, where={"region": "north"})
+        regdiag.diagnose(table, where={"region": "Norht"})
 
 
 def test_an_unclear_or_gappy_time_column_is_never_passed_over_in_silence(table):
     two = table.rename(columns={"timestamp": "sold"}).assign(shipped=table.timestamp)
     assert "sold and shipped could each be the time column" in str(regdiag.diagnose(two))
-    table.loc[3, "timestamp"] = None
-    assert "has no time in 1 row" in str(regdiag.diagnose(table))
-    with pytest.raises(regdiag.InputError, match="has no time in 1 row"):
-        regdiag.diagnose(table, time="timestamp")
+    table.loc[:299, "timestamp"] = None
+    assert "has no time in 300 rows, so nothing is judged over time" in str(regdiag.diagnose(table))
+    assert regdiag.diagnose(table, time="timestamp").record.data.period[0] == "2024-01-13 12:00"
+    with pytest.raises(regdiag.InputError, match="all of them"):
+        regdiag.diagnose(table[:300], time="timestamp")
 
 
 def test_bad_weights_are_refused_and_zero_weights_counted():
@@ -125,14 +127,6 @@ def test_bad_weights_are_refused_and_zero_weights_counted():
     assert regdiag.diagnose(actual=ACTUAL, predicted=PREDICTED, weight=ACTUAL - 1).record.data.set_aside == {
         "zero weight": 1
     }
-
-
-def test_one_spelling_in_two_encodings_is_one_level_and_lookalikes_are_pointed_out(table):
-    report = regdiag.diagnose(
-        table.assign(region=np.resize(["Z\u00fcrich", "Zu\u0308rich", "Bern", "bern"], len(table)))
-    )
-    assert list(report.segments["region"]) == ["Bern", "bern", "Zürich"]
-    assert '"Bern" and "bern" count as two levels' in str(report)
 
 
 def test_a_date_that_never_changes_is_not_the_time(table):

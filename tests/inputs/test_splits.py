@@ -16,6 +16,7 @@ def marked(table, labels, name="part"):
         ["Development", "Validation", "Out-of-time"],
         ["calibration", "train", "test"],
         ["train", "valid"],
+        ["Training", "Testing"],
     ],
 )
 def test_the_last_stage_is_scored_in_any_order(labels, table):
@@ -25,10 +26,35 @@ def test_the_last_stage_is_scored_in_any_order(labels, table):
 
 
 @pytest.mark.parametrize(
-    "labels", [["prod", "dev", "test"], ["Sales", "Training", "Testing"], ["train", "bus"], ["test", "control"]]
+    ("name", "labels"),
+    [
+        ("part", ["prod", "dev", "test"]),
+        ("part", ["Sales", "Training", "Testing"]),
+        ("part", ["test", "control"]),
+        ("asset", ["bus", "tram", "train", "test track"]),
+        ("asset", ["train", "test track"]),
+        ("mode", ["bus", "train", "test"]),
+        ("department", ["Training", "Testing"]),
+        ("environment", ["dev", "test"]),
+        ("phase", ["Development", "Testing"]),
+        ("group", ["test", "holdout"]),
+        ("sample_site", ["training ground", "test pit", "river"]),
+        ("handset", ["valid", "test"]),
+    ],
 )
-def test_ordinary_words_are_no_split(labels, table):
-    assert regdiag.diagnose(marked(table, labels)).record.data.rows == 600
+def test_ordinary_words_are_no_split(name, labels, table):
+    assert regdiag.diagnose(marked(table, labels, name)).record.data.rows == 600
+
+
+@pytest.mark.parametrize("name", ["split", "scaffold_split", "DataSet", "sample type"])
+def test_a_header_that_says_split_allows_other_parts(name, table):
+    assert regdiag.diagnose(marked(table, ["gap", "train", "test"], name)).record.data.rows == 200
+
+
+def test_a_column_that_may_be_a_split_is_pointed_out(table):
+    assert 'If "kind" marks training and test rows' in str(
+        regdiag.diagnose(marked(table, ["train", "test", "x"], "kind"))
+    )
 
 
 @pytest.mark.parametrize("labels", [["train", "test1", "test2"], ["train", "2024"]])

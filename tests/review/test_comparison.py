@@ -108,16 +108,6 @@ def test_a_gain_of_three_percent_is_found_from_two_saved_reports(rng, tmp_path):
     assert regdiag.diff(*paths).metrics["rmse"].verdict == "better"
 
 
-def test_previous_follows_numbers_or_else_the_order_of_writing(table, folder):
-    def baseline_of(version):
-        report = regdiag.diagnose(table, model_version=version, baseline="previous", gates="mae <= baseline")
-        report.save(formats="json")
-        return report.comparison and report.comparison.baseline
-
-    assert [baseline_of(version) for version in ("1.9", "1.10", "1.2", "1.10")] == [None, "1.9", None, "1.9"]
-    assert [baseline_of(version) for version in ("f00ba12", "0abc123", "0abc123")] == ["1.10", "f00ba12", "f00ba12"]
-
-
 def test_a_cause_that_became_a_symptom_has_not_gone(table):
     comparison = regdiag.diagnose(table.assign(y_pred=table.y_pred * 0.6 + 15), baseline=table.y_pred - 5).comparison
     assert (comparison.hypotheses["gone"], comparison.hypotheses["still"]) == (
@@ -126,26 +116,10 @@ def test_a_cause_that_became_a_symptom_has_not_gone(table):
     )
 
 
-@pytest.mark.parametrize("versions", [("9876543", "1234567"), ("31-01-2024", "01-02-2024"), ("V1.11", "release-1.12")])
-def test_names_that_only_look_ordered_follow_the_order_of_writing(versions, table, folder):
-    regdiag.diagnose(table, model_version=versions[0]).save(formats="json")
-    assert regdiag.diagnose(table, model_version=versions[1], baseline="previous").comparison.baseline == versions[0]
-
-
 def test_noise_in_a_bias_near_zero_does_not_decide_the_scorecard(table, rng):
     old = table.y_pred + 1.5 * rng.normal(size=len(table))
     old += (table.y_true - old).mean() - 0.001
     assert regdiag.diagnose(table, baseline=old, scorecard={"rmse": 9, "bias": 1}).comparison.scorecard.winner == "new"
-
-
-@pytest.mark.parametrize(
-    ("saved", "version", "expected"),
-    [(["20240101", "20240301"], "20240201", "20240101"), (["1.1"], "1.1-hotfix", "1.1")],
-)
-def test_dates_and_hotfixes_follow_their_names(saved, version, expected, table, folder):
-    for name in saved:
-        regdiag.diagnose(table, model_version=name).save(formats="json")
-    assert regdiag.diagnose(table, model_version=version, baseline="previous").comparison.baseline == expected
 
 
 def test_too_few_rows_is_not_called_the_same_and_a_small_level_can_still_be_named(table):

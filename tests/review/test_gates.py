@@ -37,13 +37,25 @@ def test_a_gate_that_cannot_be_judged_fails_and_says_why(table, rule):
     assert "--" in judged.why
 
 
-def test_relative_gates_use_the_baseline_and_are_skipped_only_for_a_first_version(table, folder):
+def test_relative_gates_use_the_baseline(table):
     worse = table.y_true + (table.y_pred - table.y_true) * 2
     judged = gate(table, "mae <= baseline * 0.4", baseline=worse)
     assert (judged.passed, judged.limit) == (False, approx(0.8 * judged.value, rel=1e-5))
     assert gate(table, {"rule": "rmse <= baseline * 0.6", "each": "region"}, baseline=worse).passed
-    first = regdiag.diagnose(table, gates=["rmse <= baseline"], baseline="previous")
-    assert (first.gates[0].passed, first.passed) == (None, True)
+
+
+@pytest.mark.parametrize("settings", [{}, {"model": "demnad"}, {"out": "reprots"}, {"model_version": "0.1"}])
+def test_a_relative_gate_with_no_baseline_fails_unless_that_is_allowed(settings, table, folder):
+    regdiag.diagnose(table, model="demand", model_version="1").save(formats="json")
+    settings = {"model": "demand", "gates": "rmse <= baseline", "baseline": "previous" if settings else None} | settings
+    failed, allowed = (regdiag.diagnose(table, allow_no_baseline=allow, **settings) for allow in (False, True))
+    assert (failed.passed, "--allow-no-baseline" in failed.gates[0].why) == (False, True)
+    assert (allowed.passed, allowed.gates[0].passed) == (True, None)
+
+
+def test_a_skipped_limit_on_missing_predictions_leaves_the_usual_one(table):
+    table.loc[0, "y_pred"] = np.nan
+    assert regdiag.diagnose(table, gates="missing_predictions <= baseline", allow_no_baseline=True).passed is False
 
 
 def test_a_model_cannot_pass_by_skipping_its_hardest_rows(table):

@@ -33,8 +33,10 @@ from regdiag.analysis.causes.kinds import (
     target_cap,
     target_shift,
     time_lag,
+    undated_rows,
     wrong_scale,
 )
+from regdiag.analysis.causes.numeric import fraction
 from regdiag.analysis.causes.pattern import LEAST_SHARE, Pattern, assess, on_fresh_rows, scaled_to_fit
 from regdiag.analysis.causes.spread import Spread, Unevenness
 from regdiag.predictions import SMALLEST_GROUP, Mask, Predictions
@@ -89,10 +91,13 @@ class Causes:
 def find_causes(rows: Predictions) -> Causes:
     """Why is the model off, where, and what would fixing that gain? A sound model gets no hypothesis."""
     fewest = 2 * SMALLEST_GROUP if rows.confidential else FEWEST_ROWS
+    undated, rows = undated_rows.find(rows), rows.dated
     if len(rows) < fewest:
         return Causes((), (), f"No causes were searched for: that takes at least {fewest} rows.")
     errors = Errors.of(rows)
-    search = Search(errors, errors.sample(), fewest)
+    if undated:
+        errors = replace(errors, whole=fraction(errors.whole, 1 - (undated.hypothesis.share or 0)))
+    search = Search(errors, errors.sample(), fewest, [undated] if undated else [])
     del errors  # Its arrays are as long as the table, and the search replaces them as it goes.
     finished = search.find_faults()
     if finished:

@@ -16,7 +16,7 @@ FEWEST_ROWS_A_WINDOW = 5
 
 
 def stability(subject: Subject) -> Check:
-    rows = subject.rows
+    rows = subject.rows.dated
     if rows.time is None:
         return not_run("there is no time column")
     if subject.why_untestable or not varies(rows.actual):

@@ -43,13 +43,14 @@ def provenance(record: Record) -> list[tuple[str, str]]:
             for name, value in where.items()
         )
         facts.append(("Filter", label(words.listing(wanted), 300)))
-    by_reason: dict[str, list[str]] = {}
-    for name, why in data.ignored.items():
-        by_reason.setdefault(why, []).append(label(name, 40))
-    if by_reason:
-        facts.append(
-            ("Ignored", "; ".join(f"{words.listing(names, most=12)} ({why})" for why, names in by_reason.items()))
-        )
+    for heading, reasons in (("Ignored", data.ignored), ("Labels withheld", data.withheld)):
+        by_reason: dict[str, list[str]] = {}
+        for name, why in reasons.items():
+            by_reason.setdefault(why, []).append(label(name, 40))
+        if by_reason:
+            facts.append(
+                (heading, "; ".join(f"{words.listing(names, most=12)} ({why})" for why, names in by_reason.items()))
+            )
     return facts
 
 

@@ -130,8 +130,13 @@ def splits_remark(record: Record) -> str:
     )
 
 
+def withheld_remark(record: Record) -> str:
+    names = words.listing((label(name, 30) for name in record.data.withheld), most=4)
+    return names and f"Labels in {names} are withheld. To show a column's, name it with --segment."
+
+
 def remarks(record: Record) -> list[str]:
-    return [*filter(None, [left_out(record), *record.data.remarks, splits_remark(record)])]
+    return [*filter(None, [left_out(record), *record.data.remarks, splits_remark(record), withheld_remark(record)])]
 
 
 def notes(record: Record) -> list[tuple[str, str]]:

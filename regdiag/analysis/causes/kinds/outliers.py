@@ -134,7 +134,7 @@ def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Find
         return finding.amended(**price_of_rows(errors, inside)) if count >= SMALLEST_GROUP else finding
     shown = np.union1d(sample.positions, worst[: 3 * NAMED])
     flagged = np.isin(shown, worst[: 3 * NAMED])
-    drawn = replace(rows, ids=None, segments={}, numbers={}, categories={}).take(shown)
+    drawn = replace(rows, ids=None, segments={}, gated={}, numbers={}, categories={}).take(shown)
     plot = figures.actual_by_prediction("What is marked lies far from all other rows.", drawn, flagged=flagged)
     first = worst[0]
     evidence = (

@@ -1,5 +1,6 @@
 """Writing a version's files so that no earlier report is ever lost or left in part."""
 
+import itertools
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -10,32 +11,49 @@ from pathlib import Path
 from filelock import SoftFileLock, Timeout
 
 from regdiag.errors import InputError
-from regdiag.filenames import LATEST, file_name, model_folder
-from regdiag.record import Record
+from regdiag.filenames import LATEST, VERSIONS
+from regdiag.record import DEFAULT_VERSION_LENGTH, Record
 from regdiag.settings import FORMATS
+from regdiag.store.archive import versions_of
+from regdiag.store.saved import read_record
 
 LOCK, PARTIAL = ".regdiag.lock", ".regdiag-partial-"
 # A run holds the lock only while it writes a few finished files.
 LONGEST_WAIT = 30
 
 
+def under_free_name(record: Record, out: Path, *, force: bool) -> Record:
+    """A version that the user did not name gets a number after it, where it would replace a saved verdict."""
+    if record.has_named_version or force:
+        return record
+    versions, name = versions_of(out, record.model.name), record.data.fingerprint[:DEFAULT_VERSION_LENGTH]
+    for number in itertools.count(2):
+        if not _holds_verdict(path := versions.path(record.model.version)) or _tells_of(path, record):
+            break
+        record = record.as_version(f"{name}-{number}")
+    return record
+
+
 def save(
     record: Record, documents: Mapping[str, bytes], out: Path, latest: str, *, force: bool, is_new: bool = True
 ) -> list[Path]:
-    """`is_new` is False for a rebuilt report, which must not pass for the last version written."""
-    folder = model_folder(out, record.model.name)
-    paths = {name: folder / file_name(record.model.name, record.model.version, name) for name in FORMATS}
+    """`is_new` is False for a rebuilt report, which must not pass for the newest version."""
+    versions, version = versions_of(out, record.model.name), record.model.version
+    paths = {name: versions.path(version, name) for name in FORMATS}
     files = {paths[name]: documents[name] for name in FORMATS if name in documents}
-    with _locked(folder):
+    with _locked(folder := versions.folder):
         is_same = _is_same_record(record, documents, paths)
-        if not is_same and record.has_named_version and not force:
+        if not is_same and not force and (record.has_named_version or _holds_verdict(paths["json"])):
             raise InputError(
-                f"Version {record.model.version} of {record.model.name} is already saved in {folder}, and this report "
+                f"Version {version} of {record.model.name} is already saved in {folder}, and this report "
                 "differs from it. Give a new --model-version, or replace it with --force."
             )
-        if is_new or not (folder / LATEST).exists():
+        is_new = is_new or not versions.paths
+        if (is_new and versions.order_with(version)[-1] == version) or not (folder / LATEST).exists():
             files[folder / LATEST] = latest.encode()
-        _replace(folder, files, outdated=[] if is_same else [path for path in paths.values() if path not in files])
+        listed = json.dumps(versions.listed_with(version) if is_new else versions.listed, indent=1) + "\n"
+        outdated = [] if is_same else [path for path in paths.values() if path not in files]
+        _replace(folder, files | {folder / VERSIONS: listed.encode()}, outdated)
     return list(files)
 
 
@@ -62,14 +80,23 @@ def _is_same_record(record: Record, documents: Mapping[str, bytes], paths: Mappi
     """Whether the files under this version's name, if there are any, tell of this very record."""
     if not paths["json"].exists():
         return all(not path.exists() or path.read_bytes() == documents.get(name) for name, path in paths.items())
-    with suppress(ValueError, LookupError, TypeError):
-        saved = json.loads(paths["json"].read_bytes())
-        is_other_model = saved["model"] != record.model.model_dump()
-        # On macOS and Windows, Demand and demand are one file.
-        if is_other_model and paths["json"].name not in os.listdir(paths["json"].parent):  # noqa: PTH208
-            raise FileExistsError(0, "this disk cannot tell that name from one that is already saved")
-        return bool(saved == json.loads(documents["json"]))
+    # On macOS and Windows, Demand and demand are one file.
+    if paths["json"].name not in os.listdir(paths["json"].parent):  # noqa: PTH208
+        raise FileExistsError(0, "this disk cannot tell that name from one that is already saved")
+    return _tells_of(paths["json"], record)
+
+
+def _tells_of(path: Path, record: Record) -> bool:
+    with suppress(InputError):
+        return read_record(path) == record
     return False
+
+
+def _holds_verdict(path: Path) -> bool:
+    """A file that cannot be opened may have held one."""
+    with suppress(InputError):
+        return bool(read_record(path).gates)
+    return os.path.isfile(path)  # noqa: PTH113 (it never raises)
 
 
 def _replace(folder: Path, files: Mapping[Path, bytes], outdated: list[Path]) -> None:

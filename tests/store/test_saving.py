@@ -24,7 +24,7 @@ def test_a_named_version_is_replaced_only_by_force_which_removes_outdated_format
         second.save(formats="json")
     assert contents(folder) == before
     second.save(formats="json", force=True)
-    assert sorted(contents(folder)) == ["reports/m/latest.md", "reports/m/m-1.json"]
+    assert sorted(contents(folder)) == ["reports/m/latest.md", "reports/m/m-1.json", "reports/m/versions.json"]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_runs_at_once_never_mix_their_files(reports, folder):
         list(pool.map(lambda report: report.save(formats="md", force=True), reports * 6))
     files = contents(folder / "reports/m")
     assert files["m-1.md"] == files["latest.md"] == regdiag.load("reports/m/m-1.json").to_markdown().encode()
-    assert len(files) == 3
+    assert len(files) == 4
 
 
 def test_no_name_leaves_the_folder(table, folder):

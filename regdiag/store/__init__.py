@@ -1,0 +1,1 @@
+"""A model's folder of saved reports: opening them, their order, and adding one."""
