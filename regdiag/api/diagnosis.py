@@ -14,12 +14,12 @@ from regdiag.analysis.assemble import PlotsReady
 from regdiag.api.baselines import KINDS, Kind, find_baseline
 from regdiag.api.report import Report
 from regdiag.errors import InputError
-from regdiag.inputs.estimators import from_estimator
 from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
-from regdiag.inputs.fitted import Fitted
 from regdiag.inputs.frames import read_frame
+from regdiag.inputs.models.estimators import from_estimator
+from regdiag.inputs.models.fitted import Fitted
+from regdiag.inputs.models.statsmodels_results import from_results, is_results
 from regdiag.inputs.prepare import prepare
-from regdiag.inputs.statsmodels_results import from_results, is_results
 from regdiag.inputs.table import Table
 from regdiag.review.release import review
 from regdiag.settings import COLUMN_ROLES, Settings, make_settings

@@ -11,8 +11,8 @@ import pyarrow as pa
 from regdiag import words
 from regdiag.dataset import Design
 from regdiag.errors import InputError
-from regdiag.inputs.fitted import IN_SAMPLE, Fitted
 from regdiag.inputs.frames import aligned, one_dimensional
+from regdiag.inputs.models.fitted import IN_SAMPLE, Fitted
 
 UNKNOWN_SAMPLE = "If the model was fitted on these rows, the residuals are in-sample and flatter it."
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from regdiag.dataset import Design
 from regdiag.errors import InputError
-from regdiag.inputs.estimators import column_names, in_training_order, scored
-from regdiag.inputs.fitted import IN_SAMPLE, Fitted
 from regdiag.inputs.frames import one_dimensional
-from regdiag.inputs.series_results import forecast, own_series
+from regdiag.inputs.models.estimators import column_names, in_training_order, scored
+from regdiag.inputs.models.fitted import IN_SAMPLE, Fitted
+from regdiag.inputs.models.series_results import forecast, own_series
 from regdiag.predictions import Floats, Ints
 
 SCALED = "The tests use residuals divided by the spread that the model expects; the metrics use them as they are."

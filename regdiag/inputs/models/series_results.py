@@ -7,9 +7,9 @@ import pandas as pd
 
 from regdiag import words
 from regdiag.errors import InputError
-from regdiag.inputs.estimators import in_training_order
-from regdiag.inputs.fitted import IN_SAMPLE, Fitted
 from regdiag.inputs.frames import one_dimensional
+from regdiag.inputs.models.estimators import in_training_order
+from regdiag.inputs.models.fitted import IN_SAMPLE, Fitted
 
 
 def own_series(results: Any) -> Fitted:
