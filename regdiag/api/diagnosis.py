@@ -16,9 +16,8 @@ from regdiag.api.report import Report
 from regdiag.errors import InputError
 from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
 from regdiag.inputs.frames import read_frame
-from regdiag.inputs.models.estimators import from_estimator
 from regdiag.inputs.models.fitted import Fitted
-from regdiag.inputs.models.statsmodels_results import from_results, is_results
+from regdiag.inputs.models.reading import read_model
 from regdiag.inputs.prepare import prepare
 from regdiag.inputs.table import Table
 from regdiag.review.release import review
@@ -43,7 +42,9 @@ def diagnose_model(model: Any, X: Any = None, y: Any = None, /, **settings: Any)
     The model is never refitted. The keywords are those of `diagnose`.
     """
     X, y = settings.pop("X", X), settings.pop("y", y)
-    fitted = from_results(model, X, y) if is_results(model) else from_estimator(model, X, y, settings.get("train"))
+    fitted = read_model(model, X, y, settings.get("train"))
+    if fitted.train is not None:
+        settings["train"] = fitted.train
     known = {"model": fitted.name, "n_features": fitted.n_features, **fitted.arrays}
     return _diagnose(fitted.features, known | settings, fitted)
 

@@ -1,20 +1,22 @@
-"""Anything with .predict, scored on rows that the caller gives. The model is never refitted."""
+"""Anything with .predict, scored on rows that the caller gives."""
 
-from collections.abc import Callable, Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from regdiag import words
 from regdiag.dataset import Design
 from regdiag.errors import InputError
-from regdiag.inputs.frames import aligned, one_dimensional
-from regdiag.inputs.models.fitted import IN_SAMPLE, Fitted
+from regdiag.inputs.frames import one_dimensional
+from regdiag.inputs.models import boosters
+from regdiag.inputs.models.columns import are_invented, by_position, by_spelling, in_training_order
+from regdiag.inputs.models.fitted import IN_SAMPLE, WAY_OUT, Fitted, refusing_failure
+from regdiag.inputs.models.tables import actuals_of, column_names, is_from, numbers, searchable, without
 
 UNKNOWN_SAMPLE = "If the model was fitted on these rows, the residuals are in-sample and flatter it."
+CLASSIFIER = (
+    "The model is a classifier. Its predicted labels are scored as numbers, and its probabilities are not used."
+)
 
 
 def from_estimator(model: Any, features: Any, actual: Any, train: Any) -> Fitted:
@@ -22,100 +24,104 @@ def from_estimator(model: Any, features: Any, actual: Any, train: Any) -> Fitted
         raise InputError(f"A {type(model).__name__} has no .predict. Pass a fitted model, or use regdiag.diagnose.")
     if features is None or actual is None:
         raise InputError("This model does not keep its data. Pass the rows too: diagnose_model(model, X, y).")
-    names = column_names(features) or []
-    inputs = in_training_order(
-        features, [name for name in names if name != actual] if isinstance(actual, str) else None
-    )
-    inputs = in_training_order(inputs, _training_columns(model, inputs, train))
-    frame, arrays = scored(model.predict, inputs, features, actual)
-    design = _least_squares_design(model, inputs, frame, arrays)
-    remarks = (IN_SAMPLE,) if design else () if train is not None else (UNKNOWN_SAMPLE,)
-    return Fitted(type(model).__name__, frame, arrays, _count_features(model), remarks, design=design)
+    with refusing_failure("predict these rows"):
+        inputs = _inputs(model, features, actual, train)
+        predicted = _one_for_each_row(boosters.predict(model, _copy(inputs)), features)
+    frame = searchable(features)
+    design = _least_squares_design(model, inputs, frame, actual, predicted)
+    remarks = [IN_SAMPLE] if design else [] if train is not None else [UNKNOWN_SAMPLE]
+    if np.size(classes := getattr(model, "classes_", ())) > 1:
+        if np.isnan(numbers(classes)).any():
+            raise InputError(f"The model is a classifier of labels that are not numbers. For probabilities, {WAY_OUT}")
+        remarks.append(CLASSIFIER)
+    arrays = {"actual": actual, "predicted": predicted}
+    return Fitted(type(model).__name__, frame, arrays, _columns_of(_last_step(model))[1], tuple(remarks), design=design)
 
 
-def scored(predict: Callable[[Any], Any], inputs: Any, features: Any, actual: Any) -> tuple[Any, dict[str, Any]]:
-    """The features as a table, and the actuals and predictions that belong to its rows."""
-    try:
-        predicted = predict(inputs.copy() if hasattr(inputs, "copy") else copy(inputs))
-    except Exception as error:
-        raise InputError(f"The model could not predict these rows: {error}") from error
-    frame = _as_table(features)
-    predicted = one_dimensional("predicted", predicted)
-    if isinstance(frame, pd.DataFrame) and frame is features and len(predicted) == len(frame):
-        is_labelled = isinstance(predicted, pd.Series) and predicted.index.isin(frame.index).all()
-        is_renumbered = is_labelled and predicted.index.equals(pd.RangeIndex(len(frame)))
-        if not is_labelled or is_renumbered:
-            predicted = pd.Series(np.asarray(predicted), index=frame.index)
-    elif isinstance(predicted, pd.Series):
-        predicted = predicted.to_numpy()
-    return frame, {"actual": actual, "predicted": predicted}
+def _inputs(model: Any, features: Any, actual: Any, train: Any) -> Any:
+    """X as the model saw it in training."""
+    first, labels = _first_step(model), column_names(features)
+    names, width = _columns_of(first)
+    names = names or _columns_of(model)[0]
+    if names and are_invented(names) and by_spelling(labels or []).keys().isdisjoint(names):
+        names = None
+    if names and labels:
+        boosters.check_columns(first, features, names)
+        return in_training_order(features, names)
+    inputs = by_position(without(features, [actual] if isinstance(actual, str) else []), train, width)
+    if is_from(first, *boosters.BOOSTERS):
+        boosters.check_width(inputs, width)
+    elif type(first).__module__.startswith("sklearn.") and width:
+        # scikit-learn warns unless names are present or absent as they were in training.
+        if names and isinstance(inputs, np.ndarray) and inputs.shape[1:] == (width,):
+            return pd.DataFrame(inputs, columns=names).infer_objects()
+        if all(isinstance(label, str) for label in column_names(inputs) or [None]):
+            return np.asarray(inputs)
+    return inputs
 
 
-def in_training_order(features: Any, trained_on: Sequence[Any] | None) -> Any:
-    """Just the columns that the model was trained on, in that order."""
-    names = column_names(features)
-    if trained_on is None or names is None:
-        return features
-    if missing := [f'"{name}"' for name in trained_on if name not in names]:
-        raise InputError(
-            f"X lacks {words.listing(missing)}, which the model was trained on. Pass every feature by its name."
-        )
-    return features.select(list(trained_on)) if isinstance(features, pa.Table) else features[list(trained_on)]
+def _first_step(model: Any) -> Any:
+    """The estimator inside searches, target transformers and pipelines that is handed X."""
+    for attribute in ("best_estimator_", "regressor_"):
+        if is_from(model, "sklearn") and hasattr(model, attribute):
+            return _first_step(getattr(model, attribute))
+    steps = [step for _, step in _steps(model) if step not in (None, "passthrough")]
+    return _first_step(steps[0]) if steps else model
 
 
-def column_names(table: Any) -> list[Any] | None:
-    names = getattr(table, "column_names", getattr(table, "columns", None))
-    return None if names is None else list(names)
+def _last_step(model: Any) -> Any:
+    """Encoding adds columns, so the last step's count of features is the one that matters."""
+    return _steps(model)[-1][1] if _steps(model) else model
 
 
-def _training_columns(model: Any, features: Any, train: Any) -> list[Any] | None:
+def _steps(model: Any) -> list[tuple[str, Any]]:
+    return list(model.steps) if hasattr(model, "named_steps") else []
+
+
+def _columns_of(model: Any) -> tuple[list[Any] | None, int | None]:
+    """The names and the number of the columns that it was fitted on, as far as it keeps them."""
+    if native := boosters.native_columns(model):
+        return native
     for attribute in ("feature_names_in_", "feature_names_", "feature_name_"):
         if (names := getattr(model, attribute, None)) is not None:
-            return list(names)
-    given, trained = column_names(features), column_names(train)
-    if given and trained and set(given) <= set(trained):
-        return [name for name in trained if name in given]
-    # Columns labelled 0, 1, 2 came from an array, and their labels are their places in it.
-    if given and set(given) == set(range(len(given))):
-        return sorted(given)
-    return None
+            return list(names), len(names)
+    return None, int(getattr(model, "n_features_in_", None) or 0) or None
 
 
-def _count_features(model: Any) -> int | None:
-    """What the last step of a pipeline sees, since encoding adds columns."""
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
-    count = getattr(last, "n_features_in_", None)
-    return None if count is None else int(count)
+def _copy(inputs: Any) -> Any:
+    """Since a model may write to its input. Never copy.copy: a copied DMatrix frees the original's memory."""
+    for method in ("copy", "clone"):
+        if callable(duplicate := getattr(inputs, method, None)):
+            return duplicate()
+    return inputs
 
 
-def _as_table(features: Any) -> Any:
-    if column_names(features) is not None:
-        return features
-    matrix = np.asarray(features)
-    if matrix.ndim != 2:  # Sparse matrices, images and texts offer no columns to search.
-        return None
-    return pa.table(
-        {f"x{position}": pa.array(pd.Series(column).infer_objects()) for position, column in enumerate(matrix.T)}
-    )
+def _one_for_each_row(predicted: Any, features: Any) -> Any:
+    """With the labels of X, if it has any."""
+    if len(shape := np.shape(predicted)) == 2 and shape[1] > 1:
+        raise InputError(f"The model predicts {shape[1]} values for each row. Take one output at a time, and {WAY_OUT}")
+    predicted = one_dimensional("predicted", predicted)
+    if not isinstance(features, pd.DataFrame) or len(predicted) != len(features):
+        return predicted.to_numpy() if isinstance(predicted, pd.Series) else predicted
+    is_labelled = isinstance(predicted, pd.Series) and predicted.index.isin(features.index).all()
+    if is_labelled and not predicted.index.equals(pd.RangeIndex(len(features))):
+        return predicted
+    return pd.Series(np.asarray(predicted), index=features.index)
 
 
-def _least_squares_design(model: Any, inputs: Any, frame: Any, arrays: dict[str, Any]) -> Design | None:
+def _least_squares_design(model: Any, inputs: Any, frame: Any, actual: Any, predicted: Any) -> Design | None:
     """The model's terms, if it is the least-squares fit to exactly these rows: then no term explains the residual."""
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    last = _last_step(model)
     if not hasattr(last, "coef_"):
         return None
     try:
-        terms = model[:-1].transform(inputs) if last is not model and len(model.steps) > 1 else inputs
-        actual = (
-            frame[arrays["actual"]] if isinstance(arrays["actual"], str) else one_dimensional("y", arrays["actual"])
-        )
-        actual = aligned("y", actual, frame.index) if isinstance(frame, pd.DataFrame) else actual
+        terms = model[:-1].transform(_copy(inputs)) if len(_steps(model)) > 1 else inputs
         matrix = np.asarray(terms, dtype=float)
-        residual = np.asarray(actual, dtype=float) - np.asarray(arrays["predicted"], dtype=float)
-    except (ValueError, TypeError, KeyError):  # Reported when the rows are read for scoring.
+        residual = numbers(actuals_of(frame, actual)) - numbers(predicted)
+        names = list(map(str, column_names(terms) or [f"x{position}" for position in range(matrix.shape[1])]))
+        if getattr(last, "fit_intercept", True):
+            matrix, names = np.column_stack([np.ones(len(matrix)), matrix]), ["const", *names]
+        sizes = np.linalg.norm(matrix, axis=0) * np.linalg.norm(residual)
+        return Design(matrix, residual, tuple(names)) if (np.abs(residual @ matrix) <= 1e-8 * sizes).all() else None
+    except (ValueError, TypeError, LookupError):  # Faults of the rows are reported when they are read for scoring.
         return None
-    names = list(map(str, column_names(terms) or [f"x{position}" for position in range(matrix.shape[1])]))
-    if getattr(last, "fit_intercept", True):
-        matrix, names = np.column_stack([np.ones(len(matrix)), matrix]), ["const", *names]
-    sizes = np.linalg.norm(matrix, axis=0) * np.linalg.norm(residual)
-    return Design(matrix, residual, tuple(names)) if (np.abs(residual @ matrix) <= 1e-8 * sizes).all() else None

@@ -1,15 +1,18 @@
 """What a fitted model gives us: its predictions beside the actuals, and what it knows about them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from regdiag.dataset import Dataset, Design
+from regdiag.errors import InputError
 from regdiag.predictions import Floats
 
 IN_SAMPLE = "The residuals are in-sample: the model was fitted on these rows, so new rows will score worse."
+WAY_OUT = "pass the predictions: regdiag.diagnose(X, actual=y, predicted=predictions)."
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Fitted:
     remarks: tuple[str, ...] = ()
     expected_spread: Floats | None = None
     design: Design | None = None
+    # Replaces the caller's training rows when their actuals are on another scale than the model's.
+    train: Any = None
 
     def attached_to(self, dataset: Dataset) -> Dataset:
         """The dataset made from these rows, with the fit's own facts put in the same order."""
@@ -39,3 +44,15 @@ class Fitted:
         else:
             design = None
         return replace(dataset, rows=rows, design=design, remarks=(*self.remarks, *dataset.remarks))
+
+
+@contextmanager
+def refusing_failure(task: str) -> Iterator[None]:
+    """Around a call into the model's library, which may raise anything."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        reason = str(error).strip().rstrip(".") or type(error).__name__
+        raise InputError(f"The model could not {task}: {reason}. Correct that, or {WAY_OUT}") from error
