@@ -48,6 +48,8 @@ def _inputs(model: Any, features: Any, actual: Any, train: Any) -> Any:
     if names and labels:
         boosters.check_columns(first, features, names)
         return in_training_order(features, names)
+    if names and is_from(features, "catboost") and any(features.get_feature_names()):
+        return features  # CatBoost matches the names of a Pool itself.
     inputs = by_position(without(features, [actual] if isinstance(actual, str) else []), train, width)
     if is_from(first, *boosters.BOOSTERS):
         boosters.check_width(inputs, width)

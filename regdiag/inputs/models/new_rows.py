@@ -36,12 +36,10 @@ def new_rows(results: Any, kind: Kind, response: Response, features: Any, actual
     index = next((part.index for part in (table, given) if isinstance(part, pd.DataFrame | pd.Series)), None)
     arrays = {name: values if index is None else pd.Series(values, index) for name, values in fitted.arrays.items()}
     frame = searchable(features if column_names(features) else table)
-    if response.is_plain:
-        return replace(
-            fitted,
-            features=without(frame, {*response.outcomes} - {*target}),
-            arrays=arrays | {"actual": actual if target else given},
-        )
+    if response.is_plain and np.asarray(given).dtype != bool:
+        # As the caller gave them, so that the report names their column and any cell that is not a number.
+        arrays["actual"] = actual if target else given
+        return replace(fitted, features=without(frame, {*response.outcomes} - {*target}), arrays=arrays)
     return replace(fitted, features=without(frame, [*response.outcomes, *target]), arrays=arrays)
 
 

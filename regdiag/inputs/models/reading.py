@@ -29,6 +29,8 @@ def read_model(model: Any, features: Any, actual: Any, train: Any) -> Fitted:
 
 
 def _regression(results: Any, kind: Kind, features: Any, actual: Any, train: Any) -> Fitted:
+    if results.model.endog.ndim > 1:
+        raise InputError(f"The model has several targets. Take one at a time, and {WAY_OUT}")
     response = Response(results.model)
     if actual is None:
         fitted = own_rows(results, kind, response)

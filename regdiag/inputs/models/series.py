@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from regdiag import words
 from regdiag.errors import InputError
-from regdiag.inputs.frames import aligned
 from regdiag.inputs.models.columns import in_training_order
 from regdiag.inputs.models.fitted import IN_SAMPLE, WAY_OUT, Fitted, refusing_failure
 from regdiag.inputs.models.supported import Kind
@@ -28,9 +27,11 @@ def own_series(results: Any, kind: Kind, features: Any = None) -> Fitted:
     model, actual = results.model, _history(results)
     with refusing_failure("predict its own rows"):
         predicted = numbers(results.fittedvalues)
-        if getattr(model, "simple_differencing", False) or type(model).__name__ == "UECM":
-            # These predict differences. One step ahead, the error of a difference is that of the level.
-            predicted = actual[-len(predicted) :] - numbers(results.resid)
+    # These two predict differences. One step ahead, what was subtracted is known and can be added back.
+    if getattr(model, "simple_differencing", False):
+        predicted = predicted + actual[-len(predicted) :] - np.ravel(model.endog)
+    elif type(model).__name__ == "UECM":
+        predicted = predicted + actual[-len(predicted) - 1 : -1]
     # The first predictions of a differenced or lagged model have nothing to go on, and gaps teach it nothing.
     needed = max(getattr(results, "loglikelihood_burn", 0), getattr(results, "nobs_diffuse", 0))
     rows = len(predicted) - int(np.flatnonzero(np.isfinite(actual[-len(predicted) :]))[:needed].max(initial=-1)) - 1
@@ -52,23 +53,29 @@ def forecast(results: Any, kind: Kind, features: Any, actual: Any) -> Fitted:
         raise InputError(f"X has {len(features):,} rows and y has {len(actual):,}. Pass one actual for each row.")
     if same(numbers(actual), _history(results)):
         return own_series(results, kind, features)
-    if _is_labelled(actual) and isinstance(features, pd.DataFrame):
-        features = features.sort_index()  # The forecast reads its regressors from top to bottom.
-        actual = aligned("y", actual, features.index)
     _check_follows(results, actual)
+    frame = features if isinstance(features, pd.DataFrame) else None
+    has_dates = frame is not None and _is_dated(frame.index)
     with refusing_failure(f"forecast {words.count(len(actual), 'step')}"):
-        predicted = results.forecast(
-            len(actual), **({} if kind is Kind.FORECAST_ONLY else _future(results.model, features))
-        )
-        if kind is Kind.SERIES and getattr(results.model, "simple_differencing", False):
-            predicted = predicted + (_integrated(results, numbers(predicted)) - numbers(predicted))
-    is_matched = _is_labelled(actual) or (
-        _is_dated(getattr(features, "index", None)) and _is_dated(getattr(predicted, "index", None))
-    )
-    arrays = {"actual": actual, "predicted": predicted if is_matched else np.asarray(predicted)}
-    if not _is_dated(getattr(actual, "index", None)):
+        predicted = _steps_ahead(results, kind, features.sort_index() if has_dates else features, len(actual))
+    if has_dates and not _is_dated(getattr(predicted, "index", None)):
+        predicted = np.asarray(predicted)[features.index.argsort().argsort()]
+    elif not has_dates and not _is_labelled(actual):
+        predicted = np.asarray(predicted)
+    arrays = {"actual": actual, "predicted": predicted}
+    if not has_dates and not _is_dated(getattr(actual, "index", None)):
         arrays["time"] = np.arange(1, len(actual) + 1)
-    return Fitted("", features if isinstance(features, pd.DataFrame) else None, arrays)
+    return Fitted("", frame, arrays)
+
+
+def _steps_ahead(results: Any, kind: Kind, features: Any, steps: int) -> Any:
+    if kind is Kind.FORECAST_ONLY:
+        return results.forecast(steps)
+    predicted = results.forecast(steps, **_future(results.model, features))
+    if not getattr(results.model, "simple_differencing", False):
+        return predicted
+    levels = _integrated(results, numbers(predicted))
+    return pd.Series(levels, predicted.index) if isinstance(predicted, pd.Series) else levels
 
 
 def _history(results: Any) -> Floats:
@@ -98,7 +105,10 @@ def _future(model: Any, features: Any) -> dict[str, Any]:
         if past is not None and np.size(past) and features is not None:
             past = as_pandas(past)
             is_named = isinstance(past, pd.DataFrame) and not isinstance(past.columns, pd.RangeIndex)
-            future[keyword] = in_training_order(features, list(past)) if is_named else features
+            if is_named and not isinstance(features, pd.DataFrame):  # ARDL would refuse an array.
+                future[keyword] = pd.DataFrame(np.asarray(features), columns=past.columns)
+            else:
+                future[keyword] = in_training_order(features, list(past)) if is_named else features
     return future
 
 
