@@ -13,6 +13,7 @@ import pyarrow as pa
 from regdiag.analysis.assemble import PlotsReady
 from regdiag.api.baselines import KINDS, Kind, find_baseline
 from regdiag.api.report import Report
+from regdiag.dataset import Dataset
 from regdiag.errors import InputError
 from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
 from regdiag.inputs.frames import read_frame
@@ -74,6 +75,8 @@ def diagnose_table(
     if (edges := {**dataset.edges, **baseline.edges}) != dataset.edges:
         dataset = prepare(table, settings, train, edges)
     dataset = fitted.attached_to(dataset) if fitted else dataset
+    if fitted and isinstance(baseline.source, Dataset):
+        fitted.check_scale(baseline.source)
     del table, train  # Its text may be larger than the numbers made from it.
     pa.default_memory_pool().release_unused()
     if settings.baseline:

@@ -23,6 +23,8 @@ from regdiag.units import seconds_in
 LISTED_LEVELS = 300
 # A rule against the baseline must cover this share of the rows, and of each level's.
 FEWEST_MATCHED = 0.5
+# Actuals that spread this many times as widely are in other units, or no longer logarithms.
+OTHER_SCALE = 10
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,9 @@ class Contract:
         lengths = {seconds_in(record.unit) for record in (self.old, self.record)} - {None}
         if len(lengths) > 1 and not matched:
             return f"the unit changed from {self.old.unit} to {self.record.unit}"
+        before, after = map(_spread_of_actuals, (self.old, self.record))
+        if before and after and not matched and max(before / after, after / before) > OTHER_SCALE:
+            return "the baseline's actuals are on another scale"
         is_weighted = {bool(record.settings.get("weight")) for record in (self.old, self.record)}
         return "only one of the two versions is weighted" if not matched and len(is_weighted) > 1 else None
 
@@ -137,3 +142,9 @@ class Contract:
         rows = source.rows if isinstance(source, Dataset) else self.baseline.rows
         in_rows = levels_in_rows(rows, self.scores.terms, segment, metric) if rows else {}
         return in_rows | (levels_in_record(source, segment, metric) if isinstance(source, Record) else {})
+
+
+def _spread_of_actuals(record: Record) -> float | None:
+    """Their standard deviation, unless R² is too near 1 for six digits to give it."""
+    rmse, r2 = (record.metrics[key].value for key in ("rmse", "r2"))
+    return None if rmse is None or r2 is None or r2 >= 1 else float(rmse / np.sqrt(1 - r2))

@@ -101,3 +101,9 @@ def test_signs_do_not_turn_a_relative_gate_round(table):
     assert "one side only" in gate(table.assign(y_pred=table.y_pred + 50), "bias <= 2").why
     with pytest.raises(regdiag.InputError, match="Write 90"):
         gate(table, "within_1 >= 0.9")
+
+
+def test_a_baseline_on_another_scale_cannot_pass_a_gate(table):
+    logs = table.assign(y_true=np.log(table.y_true), y_pred=np.log(table.y_pred) + 0.3)
+    judged = gate(logs, "rmse <= baseline", baseline=regdiag.diagnose(table))
+    assert (judged.passed, judged.why) == (False, "It cannot be judged: the baseline's actuals are on another scale.")

@@ -12,6 +12,8 @@ from regdiag.errors import InputError
 from regdiag.predictions import Floats
 
 IN_SAMPLE = "The residuals are in-sample: the model was fitted on these rows, so new rows will score worse."
+# In standard deviations of the actuals. No working model is typically that far off.
+ANOTHER_SCALE = 2
 WAY_OUT = "pass the predictions: regdiag.diagnose(X, actual=y, predicted=predictions)."
 
 
@@ -28,6 +30,14 @@ class Fitted:
     design: Design | None = None
     # Replaces the caller's training rows when their actuals are on another scale than the model's.
     train: Any = None
+    # A formula's left side, such as np.log(price), if that transforms the target.
+    scale: str | None = None
+
+    def check_scale(self, baseline: Dataset) -> None:
+        """Beside logarithms, a baseline in the raw unit would look so poor that any model passes against it."""
+        rows = baseline.rows
+        if self.scale and abs(np.median(rows.residual)) > ANOTHER_SCALE * rows.actual.std():
+            raise InputError(f"The baseline's predictions are not on the scale of {self.scale}. Transform them too.")
 
     def attached_to(self, dataset: Dataset) -> Dataset:
         """The dataset made from these rows, with the fit's own facts put in the same order."""

@@ -44,4 +44,5 @@ def _regression(results: Any, kind: Kind, features: Any, actual: Any, train: Any
         n_features=None if terms is None else round(terms),
         remarks=(*fitted.remarks, *response.remarks),
         train=response.training_rows(train),
+        scale=None if response.is_plain else response.terms[0],
     )
