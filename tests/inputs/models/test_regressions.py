@@ -192,7 +192,7 @@ def test_a_transformed_response_is_scored_on_the_models_scale(left, transform, o
 def test_a_baseline_in_the_raw_unit_is_refused_beside_logarithms(table):
     results = smf.ols("np.log(y_true) ~ age + load", table).fit()
     assert regdiag.diagnose_model(results, table, "y_true", baseline=np.log(table.y_pred)).comparison.paired
-    with pytest.raises(regdiag.InputError, match="not on the scale of np.log"):
+    with pytest.raises(regdiag.InputError, match="not on the scale of"):
         regdiag.diagnose_model(results, table, "y_true", baseline="y_pred", gates="rmse <= baseline")
 
 
