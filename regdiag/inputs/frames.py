@@ -87,8 +87,8 @@ def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
             table = pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
         except pa.ArrowException as error:
             raise InputError(f"A column has a type that Arrow cannot hold ({error}). Drop or cast it.") from None
-        described = Described(table.schema)
-        return [(name, described.restored(at, table.column(at))) for at, name in described.names.items()]
+        described = Described(table.schema, len(table))
+        return [(name, described.column(at, table.column)) for at, name in described.names.items()]
     raise InputError(
         f"Cannot read a table from a {type(frame).__name__}. "
         "Pass a pandas, polars or Arrow table, a file's path, or actual= and predicted= arrays."

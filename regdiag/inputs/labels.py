@@ -35,7 +35,9 @@ def _commonest_spellings(category: Category) -> dict[str, str]:
         alike.setdefault(words.folded(label), []).append((rows, label.istitle(), label))
     several = [spellings for spellings in alike.values() if len(spellings) > 1]
     # Nobody types both aB3x and Ab3X for one thing: in such a column of codes, case tells them apart.
-    if any(len({label for _, _, label in spellings if _has_odd_case(label)}) > 1 for spellings in several):
+    are_codes = len({len(label) for label in category.labels if label != MISSING}) == 1
+    odd = ([label for _, _, label in spellings if _has_odd_case(label)] for spellings in several)
+    if any(len(labels) > 1 and (are_codes or not labels[0].isalpha()) for labels in odd):
         return {}
     return {
         label: max(spellings)[2] for spellings in several for _, _, label in spellings if label != max(spellings)[2]

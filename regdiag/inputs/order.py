@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, is_mostly_distinct, is_whole, numbers_if_any
-from regdiag.inputs.dates import Times, counted_times
+from regdiag.inputs.dates import Times, counted_times, parse_times
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
 from regdiag.inputs.text import CellError
@@ -69,7 +70,9 @@ def _timeline(table: Table, name: str) -> Timeline:
                 raise InputError(f'Column "{name}" has times outside the years 1 to 9998. Correct them.')
     elif is_whole(steps) and not ((steps < 18_000_000) | (steps > 22_000_000)).any():
         with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
-            times = table.times(name)
+            times = parse_times(
+                pa.chunked_array([pa.array(steps, from_pandas=True).cast(pa.int64()).cast(pa.string())]), None
+            )
     else:
         times = counted_times(name, steps)
     if times is None:

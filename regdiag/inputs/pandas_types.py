@@ -1,5 +1,6 @@
 """pandas' own types as Arrow columns, from a frame or from a file that pandas wrote."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,13 @@ def column_from(values: Any) -> Column:
 class Described:
     """What pandas' metadata says of an Arrow schema's columns, where there is any."""
 
-    def __init__(self, schema: pa.Schema) -> None:
+    def __init__(self, schema: pa.Schema, length: int) -> None:
         try:
             columns = {one["field_name"]: one for one in schema.pandas_metadata["columns"]}
+            counters = [one for one in schema.pandas_metadata["index_columns"] if isinstance(one, dict) and one["name"]]
+            ranges = {str(one["name"]): range(one["start"], one["stop"], one["step"]) for one in counters}
         except (TypeError, KeyError, ValueError):
-            columns = {}
+            columns, ranges = {}, {}
         described = [columns.get(name, {}) for name in schema.names]
         # Arrow stores periods as whole numbers, and intervals as pairs.
         self.dtypes = {
@@ -57,10 +60,20 @@ class Described:
             is_dated = pa.types.is_timestamp(kind) or self.dtypes.get(position, "").startswith("period")
             if not name.startswith(UNNAMED_INDEX):
                 self.names[position] = name
-            elif is_dated and "time" not in (*schema.names, *self.names.values()):
+            elif (
+                is_dated and not described[position].get("name") and "time" not in (*schema.names, *self.names.values())
+            ):
                 self.names[position] = "time"
+        # An index that counts up is kept only in the metadata, which is out of date if rows were filtered since.
+        self.ranges = {}
+        for position, (name, counted) in enumerate(ranges.items(), len(schema)):
+            if len(counted) == length and name not in schema.names:
+                self.names[position], self.ranges[position] = name, counted
 
-    def restored(self, position: int, column: Column) -> Column:
+    def column(self, position: int, load: Callable[[int], Column]) -> Column:
+        if (counted := self.ranges.get(position)) is not None:
+            return pa.array(np.arange(counted.start, counted.stop, counted.step))
+        column = load(position)
         if position in self.dtypes and not pa.types.is_timestamp(column.type):
             dtype: Any = pd.api.types.pandas_dtype(self.dtypes[position])
             return column_from(dtype.__from_arrow__(column))

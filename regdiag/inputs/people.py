@@ -35,6 +35,17 @@ ROLES = set(
     " sender caller subscriber player coach pilot parent guardian by kunde mitarbeiter cliente paciente"
     " vendedor".split()
 )
+# Any other kind of name may be a person's, since no list of roles is whole.
+THINGS = set(
+    "product item article sku goods brand make model variant category subcategory class group type kind segment"
+    " tier plan package service feature store shop outlet site branch plant factory warehouse depot facility building"
+    " station airport port hub hospital clinic ward school university company firm business organisation organization"
+    " org vendor supplier manufacturer carrier airline bank department dept division unit team club league region area"
+    " zone district territory market country state province county city town village borough neighborhood"
+    " neighbourhood street location place route line channel campaign event project program programme course job"
+    " series dataset file table column field variable metric target run experiment algorithm method sensor device"
+    " machine asset day weekday month season holiday period drug crop species currency stock fund".split()
+)
 # The share of distinct values that start with a common given name. Many towns bear one alone, so alone it takes more.
 OF_FULL_NAMES, OF_SINGLE_NAMES = 0.25, 0.5
 # A few plain words under "customer" are kinds of customer.
@@ -68,7 +79,7 @@ def _is_code_or_answer(label: str) -> bool:
 
 def _header_says_so(header: list[str], labels: list[str]) -> bool:
     if header[-1:] and header[-1] in NAME:
-        return len(header) == 1 or header[-2] in ROLES | PARTS_OF_A_NAME | NAME_WORDS
+        return len(header) == 1 or header[-2] not in THINGS
     if NAME.intersection(header[:1]) and (ROLES | PARTS_OF_A_NAME).intersection(header):
         return True
     last = header[-1] if header else ""

@@ -19,7 +19,7 @@ from regdiag.inputs.selection import select
 from regdiag.inputs.spellings import spelling_remarks
 from regdiag.inputs.splits import TRAINING, stage
 from regdiag.inputs.table import Table
-from regdiag.inputs.targets import check_percentages, target_columns, with_decimal_mark, with_unit_of_durations
+from regdiag.inputs.targets import check_one_spelling, target_columns, with_decimal_mark, with_unit_of_durations
 from regdiag.inputs.totals import without_notes, without_totals
 from regdiag.inputs.training import read_training
 from regdiag.predictions import MISSING, SMALLEST_GROUP, Floats, Ints, Mask, Predictions
@@ -98,7 +98,7 @@ def _measures(table: Table, settings: Settings) -> Predictions:
         unit=settings.unit,
         confidential=settings.confidential,
     )
-    check_percentages(table, target_columns(settings))
+    check_one_spelling(table, target_columns(settings))
     if rows.weight is not None:
         scorable = np.isfinite(rows.actual) & np.isfinite(rows.predicted)
         unusable = scorable & ~(np.isfinite(rows.weight) & (rows.weight >= 0))

@@ -17,8 +17,9 @@ from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.limits import MEGABYTE, Limits
 from regdiag.inputs.names import header_score
+from regdiag.inputs.numbers import decimal_mark_in
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import Column, is_text, mask
+from regdiag.inputs.text import SAMPLE, Column, is_blank
 from regdiag.settings import Settings
 
 SEPARATORS = ",;\t|"
@@ -39,7 +40,7 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
         body = pa.py_buffer(_with_full_footer(text, sep, width).encode())[len("".join(start[:header_line]).encode()) :]
         columns = _regular_columns(body, sep, width, quoted='"' in text)
         # Rows may end in a separator that the header lacks, as long as nothing follows it.
-        if columns is not None and all(_blank(column).all() for column in columns[len(header) :]):
+        if columns is not None and all(is_blank(column).all() for column in columns[len(header) :]):
             columns = columns[: len(header)]
         else:
             columns = _ragged_columns(source, text, sep, header_line, len(header))
@@ -47,7 +48,9 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
         raise InputError(f"{source} is not a well-formed table: {error}. Check its quotes, or name --sep.") from None
     if '"' in text and text.count("\n") > header_line + len(columns[0]):
         _check_no_swallowed_rows(source, columns, sep)
-    return laid_out(source, header, columns, header_line + 1, settings, trust_dots=sep != ";")
+    # A decimal comma in any column casts doubt on 1.234, though it settles nothing.
+    trust_dots = sep == "," or (sep != ";" and all(decimal_mark_in([column[:SAMPLE]]) != "," for column in columns))
+    return laid_out(source, header, columns, header_line + 1, settings, trust_dots=trust_dots)
 
 
 def _rows(lines: Any, sep: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -127,14 +130,10 @@ def laid_out(
     """The table without its blank rows, and without columns that have neither a name nor a value."""
     length = len(columns[0]) if columns else 0
     columns = columns or [pa.array([], pa.string())] * len(header)
-    kept = [position for position, name in enumerate(header) if name.strip() or not _blank(columns[position]).all()]
-    blank = np.flatnonzero(_blank(columns[0]))
+    kept = [position for position, name in enumerate(header) if name.strip() or not is_blank(columns[position]).all()]
+    blank = np.flatnonzero(is_blank(columns[0]))
     for column in columns[1:]:
-        blank = blank[_blank(column.take(blank))] if len(blank) else blank
+        blank = blank[is_blank(column.take(blank))] if len(blank) else blank
     names, lines = tuple(header[position] for position in kept), np.arange(length) + first_line
     table = Table(source, names, length, lambda position: columns[kept[position]], settings, lines, trust_dots)
     return replace(table.take(np.delete(np.arange(length), blank)), origin=None)  # A blank line is no row.
-
-
-def _blank(column: Column) -> Any:
-    return mask(pc.equal(pc.utf8_trim_whitespace(column), "") if is_text(column) else column.is_null())

@@ -75,10 +75,11 @@ def _is_called_split(name: str) -> bool:
 def _can_mean_nothing_else(name: str, labels: list[str]) -> bool:
     """A train is also a vehicle, Training a department, dev and test are servers, and a holdout is a control group."""
     stages = [stage(label) for label in labels]
-    if _is_called_split(name):
-        return stages.count(None) < len(labels) / 2 and (TRAINING in stages or None not in stages)
+    if _is_called_split(name):  # An A/B test has a split too, but no training rows.
+        is_just_that = set(words_in(name)) <= SPLIT_NAMES | FILLERS
+        return stages.count(None) < len(labels) / 2 and (TRAINING in stages or (is_just_that and None not in stages))
     said = {word for label in labels for word in (simplified(label), *words_in(label))}
-    is_ours = bool(said & {"train", "trainset", *OUR_WORDS}) or {"training", "validation"} <= said
+    is_ours = bool(said & {"train", "trainset", *OUR_WORDS}) or {"training", "validation", "test"} <= said
     is_neutral = "training" in said and set(words_in(name)) <= NEUTRAL_NAMES | FILLERS
     return all(map(is_plain_stage, labels)) and (is_ours or is_neutral)
 

@@ -142,14 +142,14 @@ class Table:
         return floats(column)
 
     def holds_durations(self, name: str) -> bool:
-        column = (self.peek or self.load)(self.names.index(name))
+        column = _decoded((self.peek or self.load)(self.names.index(name)))
         return pa.types.is_duration(column.type) or (is_text(head := self.head(name)) and looks_like_durations(head))
 
     def amounts(self, name: str) -> Floats:
         """A column on the target's scale: numbers, or durations in the stated unit. Or a CellError."""
         if name not in self._amounts:
             if self.holds_durations(name):
-                column = self.load(self.names.index(name))
+                column = _decoded(self.load(self.names.index(name)))
                 lengths = seconds(column) if pa.types.is_duration(column.type) else parse_durations(self.raw(name))
                 self._amounts[name] = lengths / (seconds_in(self.settings.unit) or DAY)
             else:
@@ -204,11 +204,11 @@ def from_schema(
     source: str, schema: pa.Schema, length: int, load: Loader, settings: Settings, peek: Loader | None = None
 ) -> Table:
     """A table of Arrow columns, with the meaning that pandas gave them if it wrote them."""
-    described = Described(schema)
+    described = Described(schema, length)
     kept = list(described.names)
 
     def restoring(read: Loader) -> Loader:
-        return lambda at: described.restored(kept[at], (load if kept[at] in described.dtypes else read)(kept[at]))
+        return lambda at: described.column(kept[at], load if kept[at] in described.dtypes else read)
 
     return Table(
         source,
@@ -221,13 +221,17 @@ def from_schema(
     )
 
 
+def _decoded(column: Column) -> Column:
+    if not pa.types.is_dictionary(column.type):
+        return column
+    values = pa.large_string() if pa.types.is_string_view(column.type.value_type) else column.type.value_type
+    return pc.cast(pc.cast(column, pa.dictionary(pa.int32(), values)), values)
+
+
 def _plain_type(column: Column) -> Column:
     """The same values as chunks of plain numbers, times or text. Durations are numbers of days."""
-    column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    column = _decoded(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
     kind = column.type
-    if pa.types.is_dictionary(kind):
-        values = pa.large_string() if pa.types.is_string_view(kind.value_type) else kind.value_type
-        return _plain_type(pc.cast(pc.cast(column, pa.dictionary(pa.int32(), values)), values))
     if pa.types.is_duration(kind):
         return pa.chunked_array([pa.array(seconds(column) / DAY, from_pandas=True)])
     if pa.types.is_boolean(kind):

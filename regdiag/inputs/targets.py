@@ -1,6 +1,7 @@
 """The columns on the target's scale: the actual, the prediction and its interval. They must share one unit."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from regdiag.inputs.table import Table
 from regdiag.inputs.text import SAMPLE, is_text, matches, sample
 from regdiag.settings import Settings
 from regdiag.units import seconds_in
+
+EITHER_MARK = r"^-?\d{1,3}(?:[.,]\d{3})?$"
 
 
 def target_columns(settings: Settings) -> list[str]:
@@ -37,14 +40,22 @@ def with_unit_of_durations(table: Table, settings: Settings) -> Settings:
     return settings.but(unit="days")
 
 
-def check_percentages(table: Table, names: list[str]) -> None:
-    """12% is read as 12, which beside a column of fractions such as 0.11 would be off a hundredfold."""
-    signed = [name for name in names if is_text(raw := table.head(name)) and matches(sample(raw), "%").any()]
-    for plain in [name for name in names if name not in signed] if signed else ():
-        sizes = np.abs([table.amounts(signed[0]), table.amounts(plain)])
-        percentages, others = sizes[:, np.isfinite(sizes).all(axis=0)].sum(axis=1)
-        if others < percentages / 10:
+def check_one_spelling(table: Table, names: list[str]) -> None:
+    """Refuse a column that is a hundred or a thousand times another only because of how the two are written."""
+    texts = {name: sample(raw) for name in names if is_text(raw := table.head(name))}
+    signed = {name for name, cells in texts.items() if matches(cells, "%").any()}
+    is_guessed = not table.settings.decimal and (table.decimal_mark == "," or not table.trust_dots)
+    doubtful = {name for name, cells in texts.items() if is_guessed and matches(cells, EITHER_MARK).all()}
+    for large, small in permutations(names, 2) if signed or doubtful else ():
+        sizes = np.abs([table.amounts(large), table.amounts(small)])
+        more, less = sizes[:, np.isfinite(sizes).all(axis=0)].sum(axis=1)
+        if large in signed and small not in signed and more > 10 * less:
             raise InputError(
-                f'Column "{signed[0]}" of {table.source} holds percentages, and "{plain}" seems to hold fractions.'
+                f'Column "{large}" of {table.source} holds percentages, and "{small}" seems to hold fractions.'
                 " Write them both one way."
+            )
+        if small in doubtful and 300 * less < more < 3000 * less:
+            raise InputError(
+                f'Column "{small}" of {table.source} seems to separate thousands with the decimal mark of "{large}".'
+                " Write them both one way, or confirm the mark with --decimal."
             )

@@ -47,6 +47,10 @@ def mask(booleans: Column, *, null: bool = False) -> Mask:
     return np.asarray(pc.fill_null(booleans, null), dtype=bool)
 
 
+def is_blank(column: Column) -> Mask:
+    return mask(pc.equal(pc.utf8_trim_whitespace(column), "") if is_text(column) else column.is_null(), null=True)
+
+
 def matches(text: Column, pattern: str, *, null: bool = False) -> Mask:
     return mask(pc.match_substring_regex(text, pattern), null=null)
 

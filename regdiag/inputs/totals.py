@@ -7,18 +7,23 @@ import numpy as np
 
 from regdiag.errors import InputError
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import CellError, is_text, matches
+from regdiag.inputs.text import CellError, is_blank, is_text, matches
 from regdiag.predictions import Floats, Mask
 
 WORD = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|\w*ergebnis|totaal|totale|итого|всего|合计|总计|合計|합계"
-# Labels that mean nothing else, and labels that a shop could have too.
-SUMMARY = rf"(?i)^\s*(?:{WORD}|average|avg|mean|overall|all):?\s*$"
-MAYBE_SUMMARY = rf"(?i)^\s*(?:(?:.* )?(?:{WORD})(?: .*)?|average|avg|mean|overall|all(?: .*)?):?\s*$"
+AVERAGE = "average|avg|mean|median"
+# Labels that mean little else, and labels that a shop could have too.
+SUMMARY = rf"(?i)^\s*(?:{WORD}|(?:grand )?(?:{AVERAGE})|overall|all):?\s*$"
+MAYBE_SUMMARY = rf"(?i)^\s*(?:(?:.* )?(?:{WORD})(?: .*)?|(?:.* )?(?:{AVERAGE})|overall|all(?: .*)?):?\s*$"
 FOOT = 6
 # Totals are often rounded, or summed before the rows were. The less else marks a row out, the closer it must come.
 ROUNDING, CLOSE, EXACT = 2e-3, 1e-4, 1e-7
 # A row called a total that comes this near the sum of all others is one, if out of date.
 STALE = 0.1
+# An average lies within this share of the values' spread from their own. A rating of "Average" rarely does.
+CENTRAL = 0.01
+# A CUBE over four keys holds each row this many times.
+MOST_COPIES = 16
 # Fewer rows than this add up to one another by chance.
 FEWEST_SUMMED = 4
 # A row called a total that is this many times any other row is no ordinary row, even if it does not add up.
@@ -39,7 +44,8 @@ def without_notes(table: Table) -> tuple[Table, int]:
 def without_totals(table: Table, measures: Sequence[str]) -> tuple[Table, int]:
     """The table without the rows that sum up the others in each of these columns, and their number."""
     length = table.length
-    while table.length > 1:
+    is_asked_for = any(re.search(MAYBE_SUMMARY, value) for values in table.settings.where.values() for value in values)
+    while table.length > 1 and not is_asked_for:
         values = np.array([_numbers(table, name) for name in measures])
         totals = next((rows for rows in _totals(table, values) if rows.any()), None)
         if totals is None:
@@ -56,12 +62,15 @@ def _totals(table: Table, values: Floats) -> Iterator[Mask]:
     )
     yield _grand_total(values, largest)
     yield from (_grand_total(values, row) for row in (0, table.length - 1))
-    texts = _text_columns(table)
+    in_use = _columns_in_use(table)
+    yield from _rolled_up(table, in_use, values, largest)
+    texts = [name for name in in_use if is_text(table.head(name))]
     likely = {largest, halfway, middling, 0, *range(table.length)[-FOOT:]}
     labelled = [name for name in texts if any(re.search(MAYBE_SUMMARY, table.cell(name, row)) for row in likely)]
     for name in labelled:
-        is_plain = matches(table.raw(name), SUMMARY)
-        yield from (_labelled(values, rows, is_plain) for rows in (is_plain, matches(table.raw(name), MAYBE_SUMMARY)))
+        is_plain, may_be = (matches(table.raw(name), pattern) for pattern in (SUMMARY, MAYBE_SUMMARY))
+        yield from (_labelled(values, rows, is_plain) for rows in (is_plain, may_be))
+        yield from (_labelled_runs(values[:, ::step], may_be[::step])[::step] for step in (1, -1))
     yield from (_level_of_subtotals(table, name, values, largest) for name in texts if table.kind(name) == "text")
     yield from (_running_subtotals(values[:, ::step])[::step] for step in (1, -1))
     for name in labelled:
@@ -84,23 +93,55 @@ def _grand_total(values: Floats, row: int) -> Mask:
     return found
 
 
+def _is_average(totals: Floats, rest: Floats) -> Mask:
+    """For each column of totals, whether it is the mean or the median of the rest."""
+    if not (rest := rest[:, np.isfinite(rest).all(axis=0)]).size:
+        return np.zeros(totals.shape[1], bool)
+    reach = CENTRAL * rest.std(axis=1, keepdims=True)
+    centres = (centre(rest, axis=1, keepdims=True) for centre in (np.mean, np.median))
+    return np.asarray(np.any([(np.abs(totals - centre) < reach).all(axis=0) for centre in centres], axis=0))
+
+
 def _labelled(values: Floats, marked: Mask, is_plain: Mask) -> Mask:
-    """The marked rows that are the others' sum or mean; or all of them, if they add up to it, once or twice."""
+    """The marked rows that sum up the others; or all of them, if they add up to the others, once or twice."""
     rest, totals, found = values[:, ~marked], values[:, marked], np.zeros(len(marked), bool)
     if not 0 < marked.sum() <= max(len(marked) // 3, 1):
         return found
     whole = np.nansum(rest, axis=1, keepdims=True)
-    mean = whole / np.maximum(np.isfinite(rest).sum(axis=1, keepdims=True), 1)
-    is_stale = is_plain[marked] & (marked.sum() <= FOOT < rest.shape[1]) & _agree(totals, whole, STALE)
-    is_empty = is_plain[marked] & np.isnan(totals).all(axis=0)
-    single = _agree(totals, whole, ROUNDING) | is_stale | is_empty | is_plain[marked] & _agree(totals, mean, ROUNDING)
+    single = _agree(totals, whole, ROUNDING)
+    if marked.sum() <= FOOT < rest.shape[1]:
+        # A formula that no spreadsheet has worked out yet is empty or 0.
+        is_formula = (np.nan_to_num(totals) == 0).all(axis=0)
+        single |= is_plain[marked] & (_agree(totals, whole, STALE) | _is_average(totals, rest) | is_formula)
     parts = np.nansum(totals[:, ~single], axis=1, keepdims=True)
-    found[marked] = single | any(_agree(parts, times * whole, ROUNDING)[0] for times in (1, 2))
+    # The total of a hierarchy has its own forecast, so only its actuals add up.
+    adds_up = any(_agree(parts, times * whole, ROUNDING)[0] for times in (1, 2))
+    found[marked] = single | adds_up | (is_plain[marked].all() and _agree(parts[:1], whole[:1], EXACT)[0])
     return found
 
 
+def _labelled_runs(values: Floats, marked: Mask) -> Mask:
+    """The marked rows that sum up the rows just above them, if all do but for a last total."""
+    found, ends = np.zeros(len(marked), bool), np.flatnonzero(marked)
+    for start, end in zip(np.append(0, ends[:-1] + 1), ends, strict=True):
+        if end - start > 1:
+            run, total = values[:, start:end], values[:, [end]]
+            sums = np.nancumsum(run[:, ::-1], axis=1)[:, 1:]
+            found[end] = (np.abs(sums - total) < CLOSE * np.abs(total)).all(axis=0).any() or _is_average(total, run)[0]
+    return found & bool(found.sum() >= max(len(ends) - 1, 1))
+
+
+def _rolled_up(table: Table, names: list[str], values: Floats, largest: int) -> Iterator[Mask]:
+    """SQL's ROLLUP and CUBE leave keys blank. Their grand total is the sum of the rows with no such blank."""
+    total = values[:, [largest]]
+    if _agree(total * np.arange(3, MOST_COPIES + 1), np.nansum(values, axis=1, keepdims=True), CLOSE).any():
+        blanks = [is_blank(table.raw(name)) for name in names if not table.cell(name, largest)]
+        for marked in (np.any(blanks, axis=0), *blanks) if blanks else ():
+            yield marked & _agree(total, np.nansum(values[:, ~marked], axis=1, keepdims=True), CLOSE)[0]
+
+
 def _level_of_subtotals(table: Table, name: str, values: Floats, largest: int) -> Mask:
-    """The rows that share the largest row's cell, such as the blank of SQL's ROLLUP, if they add up exactly."""
+    """The rows that share the largest row's cell, such as the blank of a subtotal, if they add up exactly."""
     codes = table.coded(name)[0]
     marked: Mask = codes == codes[largest]
     if not 1 < marked.sum() <= len(codes) // 3:
@@ -137,7 +178,7 @@ def _refuse_a_wrong_total(table: Table, name: str, sizes: Floats) -> None:
         )
 
 
-def _text_columns(table: Table) -> list[str]:
+def _columns_in_use(table: Table) -> list[str]:
     """From a file that is read column by column, only those that may be in use."""
     settings, names = table.settings, list(table.names)
     if table.peek and settings.features is not None and settings.segments is not None:
@@ -149,7 +190,7 @@ def _text_columns(table: Table) -> list[str]:
         }
         names = [name for name in names if name in used]
     ignored = {table.find(name) for name in settings.ignore} if table.peek else set()
-    return [name for name in names if name not in ignored and is_text(table.head(name))]
+    return [name for name in names if name not in ignored]
 
 
 def _numbers(table: Table, name: str) -> Floats:

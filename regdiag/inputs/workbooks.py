@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -16,11 +17,11 @@ from regdiag import words
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.limits import Limits
 from regdiag.inputs.names import header_score
-from regdiag.inputs.numbers import looks_numeric
+from regdiag.inputs.numbers import looks_numeric, parse_numbers
 from regdiag.inputs.percent_cells import column_number, percent_cells
 from regdiag.inputs.sheets import HEADER_WITHIN, header_position, laid_out
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import MISSING_WORDS, Column
+from regdiag.inputs.text import MISSING_WORDS, CellError, Column
 from regdiag.settings import Settings
 
 LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
@@ -96,21 +97,35 @@ def _sheet_column(cells: tuple[Any, ...]) -> Column:
     """Typed cells stay typed, so that no decimal mark or date order has to be worked out for them."""
     kinds = set(map(type, cells))
     texts = {cell.strip() for cell in cells if isinstance(cell, str)} if str in kinds else set()
-    typed, written = kinds - {str}, [text for text in texts if text.lower() not in NO_VALUE]
+    typed, written = kinds - {str}, [text for text in sorted(texts) if text.lower() not in NO_VALUE]
     if typed and typed <= {int, float} and not any(texts):
         return pa.array([None if isinstance(cell, str) else cell for cell in cells], pa.float64())
     if typed and typed <= {date, datetime} and not written:
         return pa.array([None if isinstance(cell, str) else pd.Timestamp(cell) for cell in cells], pa.timestamp("us"))
-    among_numbers = bool(typed) and (not written or looks_numeric(pa.array(sorted(written))))
-    return pa.array([_cell_text(cell, among_numbers=among_numbers) for cell in cells], pa.string())
+    is_mixed = bool(written) and any(issubclass(kind, float) for kind in typed) and looks_numeric(pa.array(written))
+    mark = _mark_of(pa.array(written), [cell for cell in cells if isinstance(cell, float)]) if is_mixed else None
+    return pa.array([_cell_text(cell, mark or (None if written else ".")) for cell in cells], pa.string())
 
 
-def _cell_text(cell: Any, *, among_numbers: bool = False) -> str:
+def _mark_of(texts: Column, typed: list[float]) -> str:
+    """The decimal mark of numbers kept as text: the one that reads them, and nearest in size to the typed ones."""
+
+    def distance(mark: str) -> float:
+        try:
+            sizes = np.abs(parse_numbers(texts, given=mark, usual=None, trust_dots=True))
+        except CellError:
+            return np.inf
+        return float(abs(np.log((np.median(sizes) + 1e-9) / (np.mean(np.abs(typed)) + 1e-9))))
+
+    return min(".,", key=distance)
+
+
+def _cell_text(cell: Any, mark: str | None = None) -> str:
+    """With a `mark`, a number is spelled as the numbers around it are."""
     if isinstance(cell, float):
         text = float.__repr__(cell).removesuffix(".0")
-        if among_numbers and "." in text:  # 1234e-3 means the same whatever decimal mark the cells of text have.
-            exponent = int(Decimal(text).as_tuple().exponent)
-            text = f"{int(Decimal(text).scaleb(-exponent))}e{exponent}"
+        if mark:  # A fourth decimal keeps a typed 1.234 from looking like a thousand and more.
+            text = (f"{text}0" if text[-4:-3] == "." and "e" not in text else text).replace(".", mark)
         return f"{text}%" if isinstance(cell, Percentage) else text
     if isinstance(cell, timedelta):
         return str(pd.Timedelta(cell))

@@ -130,6 +130,22 @@ def test_a_percent_cell_is_the_number_that_the_sheet_shows(shown, mae, tmp_path)
     assert value(regdiag.diagnose(path), "mae") == mae
 
 
+@pytest.mark.parametrize(
+    ("typed", "text", "meant"), [(1200.5, "1,234", 1234), (1200.5, "1.234", 1234), (1.5, "1,234", 1.234)]
+)
+def test_a_number_kept_as_text_is_read_at_the_size_of_the_typed_ones(typed, text, meant, tmp_path):
+    pd.DataFrame({"y": [typed, text], "yhat": [typed, meant + 2]}).to_excel(path := tmp_path / "a.xlsx", index=False)
+    assert value(regdiag.diagnose(path), "mae") == 1
+
+
+def test_an_index_that_counts_or_repeats_a_column_is_read_from_parquet(clean, tmp_path):
+    yearly = clean.drop(columns="timestamp").set_axis(pd.RangeIndex(1900, 1960, name="year"))
+    for rows, time in ((yearly, "year"), (clean.set_index("timestamp", drop=False), "timestamp")):
+        rows.to_parquet(path := tmp_path / "m.parquet")
+        assert regdiag.diagnose(path).record.data == regdiag.diagnose(rows).record.data
+        assert regdiag.diagnose(path).record.data.columns["time"] == time
+
+
 def test_a_hidden_sheet_is_read_only_when_it_is_named(clean, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="openpyxl") as book:
         for name, state in (("old", "hidden"), ("now", "visible"), ("older", "veryHidden")):
@@ -161,6 +177,7 @@ def test_offsets_order_the_rows_across_a_clock_change(clean, tmp_path):
     ("first", "second", "day"),
     [
         (20240102, 20240103, "2024-01-02"),
+        ("20240102.0", "20240103.0", "2024-01-02"),
         (45293.25, 45294, "2024-01-02 06:00"),
         ("2024Q2", "2024Q3", "2024-04-01"),
         ("Jan 2024", "Feb 2024", "2024-01-01"),
@@ -198,6 +215,8 @@ def test_a_totals_row_is_counted_and_not_scored(label, clean, tmp_path):
         ('y,yhat\n"1,234",5\n987,6\n', "--decimal"),
         ("version;y;yhat\n2.1;1.234;2.345\n2.1;7.001;6.999\n", "--decimal"),
         ("sizes;y;yhat\n1,5;1.234;2.345\n2,7;7.001;6.999\n", "--decimal"),
+        ("price\ty\tyhat\n2,5\t11.370\t11.520\n3,5\t12.370\t12.520\n", "--decimal"),
+        ("y;yhat\n11.370;11520.0\n12.370;12520.0\n", "seems to separate thousands"),
         ("y,yhat\n12%,0.11\n15%,0.16\n", "seems to hold fractions"),
         ("y;yhat\n1,5;2\n2.5;3\n", "mixes decimal marks"),
         ("y,yhat\n5%,1\n0.05,1\n", "mixes percentages"),

@@ -30,6 +30,7 @@ def test_durations_are_scored_in_the_stated_unit(unit, factor, minutes):
         0,
         approx(-9 * factor, rel=0.05),
     )
+    assert value(regdiag.diagnose(rows.astype("category"), unit=unit), "mae") == value(report, "mae")
     assert value(regdiag.diagnose(rows.assign(y_pred=minutes.y_pred * factor), unit=unit), "mae") == value(
         report, "mae"
     )
@@ -80,6 +81,7 @@ def test_spellings_of_a_label_are_one_level_and_the_report_says_so(table):
         (["Z\u00fcrich", "Zu\u0308rich", "ZÜRICH", "Bern"], ["Bern", "Zürich"]),
         (["New York", "new  york", "New York ", "Ｎew York"], ["New York"]),
         (["McLean", "McLean", "mclean", "Bern"], ["Bern", "McLean"]),
+        (["iPhone", "iPhone", "IPhone", "Pixel", "pixel"], ["iPhone", "Pixel"]),
         (["aB3x", "Ab3X", "ab3x", "q"], ["aB3x", "Ab3X", "ab3x", "q"]),
     ],
 )

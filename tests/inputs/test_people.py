@@ -19,6 +19,7 @@ PEOPLE = [
     ("x", [2025550100 + 10 * k for k in range(6)]),
     ("Phone", [f"555-01{k}0" for k in range(6)]),
     ("patient_name", [f"Roe{k}" for k in range(6)]),
+    ("captain_name", ["Roe", "Doe", "Poe"]),
     ("lastName", ["Roe", "Doe", "Poe"]),
     ("Name", ["Roe", "Doe", "Poe"]),
     ("Sales Rep", ["Roe", "Doe", "Poe"]),

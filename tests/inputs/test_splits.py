@@ -39,6 +39,8 @@ def test_the_last_stage_is_scored_in_any_order(labels, table):
         ("phase", ["Development", "Testing"]),
         ("group", ["test", "holdout"]),
         ("sample_site", ["training ground", "test pit", "river"]),
+        ("ab_split", ["test", "holdout"]),
+        ("department", ["Training", "Validation", "Testing"]),
         ("handset", ["valid", "test"]),
     ],
 )

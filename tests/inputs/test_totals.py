@@ -82,3 +82,41 @@ def test_no_honest_row_is_taken_for_a_total():
         table = table.loc[table.index.repeat(1 + (seed % 5 == 0))]
         table = table.assign(kind=rng.choice([*"abc"], len(table)))
         assert regdiag.diagnose(table, features=[], segments=[]).record.data.set_aside == {}, seed
+
+
+def test_a_rating_of_average_is_scored_however_near_the_mean_it_lies(rng):
+    predicted = rng.normal(1013, 6, 600)
+    table = pd.DataFrame({"y_true": predicted + rng.normal(size=600), "y_pred": predicted})
+    table.loc[3, "y_true"] = np.nan
+    data = regdiag.diagnose(table.assign(rating=np.resize(["Poor", "Fair", "Good", "Average"], 600))).record.data
+    assert (data.rows, data.missing_actuals, data.set_aside) == (599, 1, {})
+
+
+@pytest.mark.parametrize("sets", [[["region"]], [["region"], ["day"]]], ids=["rollup", "cube"])
+@pytest.mark.parametrize("day", [np.arange(120) % 40, pd.to_datetime(np.arange(120) % 40, unit="D")])
+def test_a_rollup_over_dates_or_numbers_is_set_aside(day, sets, rows, tmp_path):
+    rows = rows.drop(columns="shop").assign(day=day)
+    sums = [rows.groupby(keys, as_index=False)[MEASURES].sum() for keys in sets]
+    whole = pd.concat([rows, *sums, rows[MEASURES].sum().to_frame().T]).sample(frac=1, random_state=0)
+    assert_only_the_rows_are_scored(whole, rows, tmp_path)
+
+
+def test_single_subtotals_averages_and_formulas_not_worked_out_are_set_aside(rows, tmp_path):
+    averages = [
+        part for name, one in rows.groupby("region") for part in (one, summed(one, "mean", region=f"{name} Average"))
+    ]
+    for parts in (
+        [rows[:70], summed(rows[30:70], region="North Total"), rows[70:]],
+        [*averages, summed(rows, "mean", region="Grand Average")],
+        [rows, summed(rows, "median", region="All")],
+        [rows, summed(rows, region="Total", y_true=0, y_pred=0)],
+    ):
+        assert_only_the_rows_are_scored(pd.concat(parts), rows, tmp_path)
+
+
+def test_the_total_of_a_hierarchy_is_scored_only_when_it_is_asked_for(rows, tmp_path):
+    rows = rows.assign(step=np.arange(120) % 30)
+    total = rows.groupby("step", as_index=False)[MEASURES].sum()
+    whole = pd.concat([rows, total.assign(region="Total", y_pred=total.y_pred * 1.03)])
+    assert_only_the_rows_are_scored(whole, rows, tmp_path)
+    assert regdiag.diagnose(whole, where={"region": "Total"}).record.data.rows == 30
