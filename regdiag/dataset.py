@@ -29,6 +29,8 @@ class Dataset:
     ignored: Mapping[str, str] = field(default_factory=dict)
     # Columns in use whose labels are not shown, each with its reason.
     withheld: Mapping[str, str] = field(default_factory=dict)
+    # Columns whose headers are such labels, each with the name that it is shown under.
+    renamed: Mapping[str, str] = field(default_factory=dict)
     missing_actuals: int = 0
     missing_predictions: int = 0
     set_aside: Mapping[str, int] = field(default_factory=dict)

@@ -16,7 +16,7 @@ Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 Selection = Ints | Mask
 
-MISSING = "(missing)"
+MISSING, MERGED = "(missing)", "(merged levels)"
 # In a confidential report, no figure or level describes fewer rows than this.
 SMALLEST_GROUP = 10
 # Differences below this share of the values' size are floating-point rounding.

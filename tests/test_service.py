@@ -207,7 +207,25 @@ def test_a_request_cannot_switch_off_confidential(strict):
 def test_a_server_for_any_model_lets_no_request_claim_to_be_a_first_version(tmp_path):
     config = {"gates": "rmse <= baseline", "baseline": "previous", "allow_no_baseline": True, "out": tmp_path}
     assert [settings_for(config, given)[0].allow_no_baseline for given in ({}, {"model": "new"})] == [True, False]
-    assert settings_for({"gates": "rmse <= baseline"}, {"baseline": "worse"})[1] == ("saved version",)
+
+
+def test_a_server_that_names_no_baseline_holds_requests_to_the_last_release(tmp_path):
+    for version, shift in (("1", 30), ("2", 0), ("3", 30), (None, 30)):
+        gates = "mae <= 9" if version == "3" else ()
+        table = TABLE.assign(y_pred=TABLE.y_pred + shift)
+        regdiag.diagnose(table, model="m", model_version=version, gates=gates).save(tmp_path, formats="json")
+    config = {"model": "m", "gates": "rmse <= baseline", "allow_no_baseline": True, "out": tmp_path}
+    assert {settings_for(config, given)[0].baseline for given in ({}, {"baseline": "previous"}, {"baseline": "2"})} == {
+        "2"
+    }
+    for baseline in ("1", "3", "worse"):
+        with pytest.raises(regdiag.InputError, match="cannot change it"):
+            settings_for(config, {"baseline": baseline})
+
+
+def test_a_request_cannot_choose_the_unit_in_which_durations_meet_the_servers_limits(strict):
+    answer = strict.post("/evaluate?unit=weeks", content="y,yhat\n" + "1:00:00,9:00:00\n" * 20, headers=CSV)
+    assert (answer.status_code, "cannot judge durations" in answer.json()["detail"]) == (400, True)
 
 
 def test_the_server_collects_its_garbage(monkeypatch):

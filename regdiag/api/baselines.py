@@ -66,7 +66,12 @@ def _previous(dataset: Dataset) -> Baseline:
             atol=0,
         )
 
-    found = previous_version(settings.out, settings.model or "", settings.model_version, is_this_run)
+    def is_trial(record: Record) -> bool:
+        """A run with no name is one beside a named version, and one without gates beside a run that has them."""
+        return bool(settings.model_version or (settings.gates and not record.gates))
+
+    model, version = settings.model or "", settings.model_version
+    found = previous_version(settings.out, model, version, is_this_run=is_this_run, is_trial=is_trial)
     if found is None:
         return Baseline(remark=f'no earlier version of "{settings.model}" is saved')
     if failed := found.passed_over:

@@ -11,8 +11,8 @@ from regdiag.inputs.table import Table
 from regdiag.predictions import Category, Ints
 from regdiag.settings import Settings
 
-# Fractions that repeat less often than this are measurements. Whole numbers may always be codes.
-ROWS_PER_CODE = 30
+# Fractions are measurements if they repeat too little to be judged one by one. Whole numbers may always be codes.
+FEWEST_ROWS_A_CODE, ENOUGH_ROWS_A_CODE = 3, 30
 
 
 @dataclass
@@ -28,11 +28,13 @@ def read_gate_levels(table: Table, scored: Ints, unpredicted: Ints, settings: Se
     """Every value is a level. Only measurements are cut into ranges: at `edges`, where a baseline has set them."""
     found, rows = GatedLevels(), np.append(scored, unpredicted)
 
+    least = min((gate.min_rows for gate in settings.gates if gate.each), default=ENOUGH_ROWS_A_CODE)
+    many = max(FEW_NUMBERS, len(rows) // min(max(least, FEWEST_ROWS_A_CODE), ENOUGH_ROWS_A_CODE))
+
     def column(name: str) -> Category:
         values = None if name in (*settings.entity, settings.horizon) else numbers_if_any(table, name)
         if values is not None:
             values = values[rows]
-            many = max(FEW_NUMBERS, len(rows) // ROWS_PER_CODE)
             if name in edges or (not is_whole(values) and more_distinct_than(values, many)):
                 found.edges[name] = edges.get(name) or labels.round_fifths(values)
                 return labels.binned(values, found.edges[name])

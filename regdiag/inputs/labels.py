@@ -11,10 +11,9 @@ import pandas as pd
 from regdiag import words
 from regdiag.inputs.dates import Times
 from regdiag.inputs.text import Column
-from regdiag.predictions import MISSING, SMALLEST_GROUP, Category, Floats, Ints, Timeline
+from regdiag.predictions import MERGED, MISSING, SMALLEST_GROUP, Category, Floats, Ints, Timeline
 
 BINS = 5
-MERGED = "(merged levels)"
 
 
 def from_text(codes: Ints, distinct: Column) -> tuple[Category, dict[str, str]]:

@@ -8,10 +8,9 @@ import numpy as np
 from regdiag import words
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.columns import as_labels
-from regdiag.inputs.labels import MERGED
 from regdiag.inputs.splits import TRAINING, find_split, is_plain_stage, split_parts, stage
 from regdiag.inputs.table import Table
-from regdiag.predictions import MISSING, SMALLEST_GROUP, Category, Floats, Mask
+from regdiag.predictions import MERGED, MISSING, SMALLEST_GROUP, Category, Floats, Mask
 from regdiag.settings import Settings
 
 

@@ -11,7 +11,7 @@ from regdiag.analysis.segments import metric_by_level
 from regdiag.analysis.terms import Terms
 from regdiag.catalog import PARAMETERS
 from regdiag.dataset import Baseline, Dataset
-from regdiag.predictions import Floats, Predictions
+from regdiag.predictions import MERGED, Floats, Predictions
 from regdiag.record import Gate, GateLevels, Record, significant
 from regdiag.review.changes import old_and_new
 from regdiag.review.level_gates import GatedSegment, levels_in_record, levels_in_rows
@@ -80,8 +80,8 @@ class Contract:
         parameter, name = PARAMETERS.get(metric, ("", ""))
         if self.old.settings.get(parameter) != self.record.settings.get(parameter):
             return f"{name} changed"
-        lengths = {seconds_in(record.unit) for record in (self.old, self.record)} - {None}
-        if len(lengths) > 1 and not matched:
+        units = {seconds_in(unit) or words.folded(unit) for unit in (self.old.unit, self.record.unit) if unit}
+        if len(units) > 1 and not matched:
             return f"the unit changed from {self.old.unit} to {self.record.unit}"
         before, after = map(_spread_of_actuals, (self.old, self.record))
         if before and after and not matched and max(before / after, after / before) > OTHER_SCALE:
@@ -116,19 +116,32 @@ class Contract:
         segment = self._segment(gate.each or "")
         if not gate.is_relative:
             return segment.judge(gate, rule, segment.values(rule.metric), np.zeros(len(segment.labels)), most)
-        if self.shared:
-            return segment.judge(gate, rule, *self._on_shared_rows(segment.name, rule.metric), most)
-        earlier = self._earlier_levels(segment.name, rule.metric)
+        is_same_rows = self.shared and self.old and len(self.shared[1]) == self.old.data.rows == self.record.data.rows
+        earlier = {} if is_same_rows else self._earlier_levels(segment.name, rule.metric)
         names = words.counterparts(segment.labels, earlier)
-        baselines = np.array([earlier[names[label]] if label in names else None for label in segment.labels], float)
-        result = segment.judge(gate, rule, segment.values(rule.metric), baselines, most)
+        if self.shared:
+            values, baselines = self._on_shared_rows(segment.name, rule.metric)
+        else:
+            values = segment.values(rule.metric)
+            baselines = np.array([earlier[names[label]] if label in names else None for label in segment.labels], float)
+        result = segment.judge(gate, rule, values, baselines, most)
         remarks = [result["why"]]
         if gone := len(earlier) - len(names):
             remarks.append(f"The baseline has {words.count(gone, 'level')} that this table lacks.")
+            # On what is otherwise the baseline's test set, they were left out rather than closed since.
+            if self.shared and len(self.shared[1]) == self.record.data.rows and self._lacks_a_large_level(gate):
+                result["passed"] = False
         is_unkept = isinstance(self.baseline.source, Record) and not self.baseline.rows and np.isnan(baselines).any()
         if is_unkept and not result["passed"]:
             remarks.append("Where a saved report lacks a level, pass its predictions as --baseline.")
         return result | {"why": " ".join(filter(None, remarks))}
+
+    def _lacks_a_large_level(self, gate: GateSetting) -> bool:
+        source, segment = self.baseline.source, gate.each or ""
+        if not isinstance(source, Dataset) or not (old := source.rows.gated.get(segment)):
+            return False
+        large = [label for label, rows in zip(old.labels, old.counts, strict=True) if rows >= gate.min_rows]
+        return len(words.counterparts(large, self._segment(segment).labels)) < len(large)
 
     def _on_shared_rows(self, segment: str, metric: str) -> tuple[Floats, Floats]:
         assert self.shared
@@ -141,7 +154,8 @@ class Contract:
         source = self.baseline.source
         rows = source.rows if isinstance(source, Dataset) else self.baseline.rows
         in_rows = levels_in_rows(rows, self.scores.terms, segment, metric) if rows else {}
-        return in_rows | (levels_in_record(source, segment, metric) if isinstance(source, Record) else {})
+        in_record = levels_in_record(source, segment, metric) if isinstance(source, Record) else {}
+        return {label: value for label, value in (in_record | in_rows).items() if label != MERGED}
 
 
 def _spread_of_actuals(record: Record) -> float | None:

@@ -10,6 +10,7 @@ import numpy as np
 from regdiag import words
 from regdiag.analysis.segments import metric_by_level
 from regdiag.analysis.terms import Terms
+from regdiag.catalog import kind_of
 from regdiag.dataset import Dataset
 from regdiag.predictions import SMALLEST_GROUP, Floats, Mask, Predictions
 from regdiag.record import GateLevels, LevelResult, Record, significant
@@ -25,6 +26,10 @@ PASSED: dict[State, bool | None] = {
 }
 # A saved report keeps the largest so many levels of a segment, and so stays small enough to open.
 MOST_KEPT = 100_000
+# Steps of this size blur what one row adds to a level, and an unchanged model still passes a limit of 5%.
+BLUR = 1.04
+# A gate that skips more of the rows than this has judged nothing.
+MOST_SKIPPED = 0.8
 
 
 class Outcome(NamedTuple):
@@ -48,6 +53,10 @@ class GatedSegment:
     def labels(self) -> tuple[str, ...]:
         return self.dataset.rows.gated[self.name].labels
 
+    @property
+    def _edges(self) -> dict[str, tuple[float, ...]]:
+        return {name: cuts for name, cuts in self.dataset.edges.items() if name in (self.name, *self.name.split(":"))}
+
     def values(self, metric: str) -> Floats:
         return metric_by_level(metric, self.terms, self.dataset.rows.gated[self.name])
 
@@ -59,14 +68,15 @@ class GatedSegment:
 
     def kept(self, metrics: Sequence[str]) -> GateLevels:
         """What the same gates will need when this version is their baseline."""
-        counts = self.dataset.rows.gated[self.name].counts * ~self.is_private()
+        counts, is_private = self.dataset.rows.gated[self.name].counts, self.is_private()
+        counts = np.where(is_private & (counts < SMALLEST_GROUP), 0, counts)
+        values = {key: self.values(key) for key in metrics}
+        values = {key: np.where(is_private, _blurred(key, exact), exact) for key, exact in values.items()}
         codes = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_KEPT)])
         return GateLevels(
-            edges={
-                name: cuts for name, cuts in self.dataset.edges.items() if name in (self.name, *self.name.split(":"))
-            },
+            edges=self._edges,
             labels=tuple(self.labels[code] for code in codes),
-            values={key: tuple(map(_known, self.values(key)[codes].tolist())) for key in metrics},
+            values={key: tuple(map(_known, values[key][codes].tolist())) for key in metrics},
         )
 
     def judge(
@@ -92,14 +102,20 @@ class GatedSegment:
         ranked = sorted(outcomes, key=lambda one: (list(PASSED).index(one.state), _slack(rule, one)))
         worst = next((one for one in ranked if one.state in ("fails", "holds")), None)
         listed = {one.label for one in ranked[:most] if _may_be_named(one)}
-        is_empty = all(one.state == "skipped" for one in outcomes)
+        skipped = sum(one.rows for one in outcomes if one.state == "skipped") / rows.sum()
+        remarks = [
+            f"It cannot be judged: {'no level has' if skipped == 1 else 'few rows are in levels of'} {gate.min_rows}"
+            " rows. Lower min_rows, or group the values."
+            if skipped > MOST_SKIPPED
+            else "",
+            "" if skipped == 1 else _why(ranked, gate.min_rows),
+            "Judged in ranges, as the values hardly repeat." if self._edges else "",
+        ]
         return {
             "value": worst.value if worst and not worst.is_private else None,
             "limit": worst.limit if worst and not (worst.is_private and gate.is_relative) else None,
-            "passed": not is_empty and all(PASSED[one.state] is not False for one in outcomes),
-            "why": f"It cannot be judged: no level has {gate.min_rows} rows. Lower min_rows, or group the values."
-            if is_empty
-            else _why(ranked, gate.min_rows),
+            "passed": bool(skipped <= MOST_SKIPPED) and all(PASSED[one.state] is not False for one in outcomes),
+            "why": " ".join(filter(None, remarks)) or None,
             "levels": {
                 one.label: LevelResult(value=None if one.is_private else _known(one.value), passed=PASSED[one.state])
                 for one in outcomes
@@ -125,6 +141,14 @@ def levels_in_rows(rows: Predictions, terms: Terms, segment: str, metric: str) -
     category = columns[found[segment]]
     values = metric_by_level(metric, Terms(rows, terms.settings), category)
     return dict(zip(category.labels, map(_known, values.tolist()), strict=True))
+
+
+def _blurred(metric: str, values: Floats) -> Floats:
+    """Errors rounded down, so that the next version cannot pass by the rounding. Other figures cannot be blurred so."""
+    if kind_of(metric).better != "lower" or metric == "abs_bias":
+        return np.full(len(values), np.nan)
+    with np.errstate(divide="ignore"):
+        return np.asarray(BLUR ** np.floor(np.log(values) / np.log(BLUR)))
 
 
 def _known(value: float) -> float | None:

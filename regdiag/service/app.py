@@ -15,7 +15,7 @@ from regdiag.inputs.files import read_bytes
 from regdiag.record import Record
 from regdiag.render import documents
 from regdiag.service import guards, parameters
-from regdiag.service.contract import settings_for
+from regdiag.service.contract import check_unit, settings_for
 from regdiag.settings import Settings
 from regdiag.version import VERSION
 from regdiag.words import visible
@@ -50,7 +50,7 @@ def make_app(config: Mapping[str, Any], token: str | None, *, on_loopback: bool)
             settings, kinds = await run_in_threadpool(settings_for, config, parameters.given_settings(request))
             name, media_type = parameters.body_name(request), parameters.answer_type(request)
             async with queue.turn(request) as body:
-                return await run_in_threadpool(_answer, name, body, settings, media_type, kinds)
+                return await run_in_threadpool(_answer, config, name, body, settings, media_type, kinds)
         except InputError as error:
             return JSONResponse({"detail": visible(str(error))}, 413 if isinstance(error, TooLargeError) else 400)
         except ClientDisconnect:
@@ -59,8 +59,11 @@ def make_app(config: Mapping[str, Any], token: str | None, *, on_loopback: bool)
     return app
 
 
-def _answer(name: str, body: bytes, settings: Settings, media_type: str, kinds: Sequence[Kind]) -> Response:
+def _answer(
+    config: Mapping[str, Any], name: str, body: bytes, settings: Settings, media_type: str, kinds: Sequence[Kind]
+) -> Response:
     table = read_bytes(name, body, settings, guards.LIMITS)
+    check_unit(table, config)
     record = diagnose_table(table, settings, baseline_kinds=kinds).record
     kind = parameters.ANSWER_TYPES[media_type]
     made, notices = documents.render(record, [kind], settings.templates)

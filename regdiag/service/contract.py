@@ -6,6 +6,8 @@ from typing import Any
 from regdiag.api.baselines import Kind
 from regdiag.config import layered
 from regdiag.errors import InputError
+from regdiag.inputs.names import USUAL
+from regdiag.inputs.table import Table, simplified
 from regdiag.settings import Settings, make_settings
 from regdiag.store.archive import previous_version
 
@@ -36,15 +38,27 @@ def settings_for(config: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[S
     is_displaced = any(gate.metric == "missing_predictions" for gate in settings.gates)
     ours = server.contract(has_baseline=False) if is_displaced else server.gates
     settings = settings.but(gates=tuple(dict.fromkeys((*ours, *settings.gates))))
-    if given.get("baseline", server.baseline) == server.baseline:
-        return settings, ("saved version", "file", "column")
-    return settings, ("saved version",) if is_relative else ("column", "saved version")
+    is_ours = is_relative or given.get("baseline", server.baseline) == server.baseline
+    return settings, ("saved version", "file", "column") if is_ours else ("column", "saved version")
+
+
+def check_unit(table: Table, config: Mapping[str, Any]) -> None:
+    """Durations are scored in the unit, so a request that chose it would choose the limits."""
+    if config.get("gates") and not config.get("unit"):
+        names = filter(None, (table.find(getattr(table.settings, role) or "") for role in ("actual", "predicted")))
+        usual = (name for name in table.names if simplified(name) in USUAL["actual"] | USUAL["predicted"])
+        if any(map(table.holds_durations, (*names, *usual))):
+            raise InputError("This server's gates state no unit, so they cannot judge durations. Send plain numbers.")
 
 
 def _with_the_released_baseline(settings: Settings, server: Settings) -> Settings:
-    """Whatever the request calls itself, "previous" is the last version that passed, and it is no first version."""
+    """Unless the server names another, it is the last version that passed, whatever the request calls itself."""
     if settings.model != server.model:
         settings = settings.but(allow_no_baseline=False)
-    if settings.baseline == "previous" and (found := previous_version(settings.out, settings.model or "model", None)):
-        return settings.but(baseline=found.record.model.version)
-    return settings
+    if server.baseline not in (None, "previous"):
+        return settings
+    found = previous_version(settings.out, settings.model or "model")
+    released = found.record.model.version if found else "previous"
+    if settings.baseline not in (None, "previous", released):
+        raise InputError(f'This server\'s gates rest on the baseline "{released}", so a request cannot change it.')
+    return settings.but(baseline=released)

@@ -31,11 +31,16 @@ def saved_in(folder: Path) -> list[Record]:
 
 
 def previous_version(
-    out: Path, model: str, version: str | None, is_this_run: Callable[[Record], bool] = lambda record: False
+    out: Path,
+    model: str,
+    version: str | None = None,
+    *,
+    is_this_run: Callable[[Record], bool] = lambda record: False,
+    is_trial: Callable[[Record], bool] = lambda record: True,
 ) -> Previous | None:
     """The last version before this one that did not fail its gates or, if all failed, the last of all.
 
-    A run with no version name is known among the saved ones by `is_this_run`.
+    Among the saved runs with no name, `is_this_run` finds this one, and `is_trial` those that are a last resort.
     """
     versions = versions_of(out, model)
     records = {name: read_record(path) for name, path in versions.paths.items()}
@@ -44,8 +49,7 @@ def previous_version(
     )
     order = versions.order_with(own)
     earlier = order[: order.index(own)] if own else order
-    # A trial with no name does not stand between two named versions.
-    earlier = [name for name in earlier if version and records[name].has_named_version] or earlier
+    earlier = [name for name in earlier if records[name].has_named_version or not is_trial(records[name])] or earlier
     candidates = [name for name in earlier if records[name].passed is not False] or earlier
     undated = [name for name in (records if own in versions.unlisted else candidates) if name in versions.unlisted]
     is_dated = bool(candidates) and candidates[-1] not in versions.unlisted

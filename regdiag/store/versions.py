@@ -13,12 +13,13 @@ from regdiag.errors import InputError
 from regdiag.filenames import LATEST, VERSIONS, file_name, safe
 from regdiag.store.saved import is_saved_report, read_record
 
-PART = r"(?:0|[1-9]\d{0,5})"
+PART = r"(?:0|[1-9]\d{0,4})"
 # 1.10, v3, 2024.01.31 or 20240131, but neither a day-first date nor a commit hash that happens to be all digits.
 PLAIN = re.compile(
     rf"[vV]?(?!\d\d?\.\d\d?\.\d{{4}}$)({PART}(?:\.{PART})*|20\d\d(?:\.\d{{1,6}})+|20\d\d[01]\d[0-3]\d\d{{0,6}})",
     re.ASCII,
 )
+FIRST_YEAR = 2000
 # Release 0.1.0 kept no list, and named the last version written at the foot of latest.md.
 LAST_WRITTEN = re.compile(r"<!-- regdiag record: (\S+) -->\s*$")
 
@@ -34,9 +35,14 @@ def in_order(first_saved: Iterable[str]) -> list[str]:
     order: list[tuple[str, tuple[int, ...] | None]] = []
     for version in first_saved:
         number = number_of(version)
-        higher = (at for at, (_, other) in enumerate(order) if number and other and other > number)
+        higher = (at for at, (_, other) in enumerate(order) if number and other and _is_higher(other, number))
         order.insert(next(higher, len(order)), (version, number))
     return [version for version, _ in order]
+
+
+def _is_higher(number: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """2024.01 and 1.0 belong to different schemes, so neither is higher."""
+    return number > other and (number[0] >= FIRST_YEAR) == (other[0] >= FIRST_YEAR)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,10 @@ import html
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from pytest import approx
 
 import regdiag
@@ -28,6 +31,11 @@ PEOPLE = [
     ("x", ["ROE, JANE", "DOE, JOHN", "POE, XY"]),
     ("x", ["Dr. Roe", "Dr. Doe", "Ms Poe"]),
     ("x", ["J. Roe", "J. Doe", "K. Poe"]),
+    ("last_name_x", ["Roe", "Doe", "Poe"]),
+    ("username", ["JROE1", "JDOE2"]),
+    ("owner", ["roe", "xdoe", "xpoe"]),
+    ("x", ["R12 - Jane Roe", "R13 - John Doe"]),
+    ("x", ["ROE, J", "DOE, J", "POE, K"]),
     ("x", ["alice", "bob", "carol"]),
 ]
 THINGS = [
@@ -36,6 +44,10 @@ THINGS = [
     ("city", ["New York", "San Jose", "Santa Clara", "Charlotte", "St. Louis", "Austin"]),
     ("customer", ["new", "returning"]),
     ("customer", ["C100", "C200"]),
+    ("customer", ["Retail", "Wholesale"]),
+    ("owner", ["First Owner", "Second Owner"]),
+    ("team_full_name", ["Red Sox", "Blue Jays"]),
+    ("sku", [1234567890, 1234567891]),
     ("customer_type", ["Retail", "Trade"]),
     ("owner", [True, False]),
     ("phone", ["Android", "iPhone"]),
@@ -76,9 +88,30 @@ def test_a_stray_address_is_withheld_and_the_other_levels_stay(table):
     assert "mail.example" not in everything(report)
 
 
-def test_phone_numbers_are_no_feature(table):
-    data = regdiag.diagnose(table.assign(mobile=2025550100.0 + np.arange(600) % 50)).record.data
-    assert (data.ignored, data.columns["features"]) == ({"mobile": "phone numbers"}, ("age", "load", "region"))
+@pytest.mark.parametrize(("name", "first"), [("mobile", 5550100), ("x", 2025550100)])
+def test_phone_numbers_are_no_feature(name, first, table):
+    table = table.assign(**{name: first + np.arange(600) % 50}, mobile_price=2e6 + np.arange(600) % 50)
+    assert regdiag.diagnose(table).record.data.ignored == {name: "may be phone numbers"}
+
+
+@pytest.mark.parametrize("confidential", [False, True])
+@pytest.mark.parametrize("one_hot", [False, True])
+def test_a_fits_terms_and_one_hot_headers_name_nobody(one_hot, confidential, table):
+    table = with_column(table, "rep", ["Jane Roe", "John Doe", "Xy Poe"]).drop(columns=["timestamp", "y_pred"])
+    if one_hot:
+        terms = pd.get_dummies(table.drop(columns="y_true"), drop_first=True, dtype=float)
+        results = sm.OLS(table.y_true, sm.add_constant(terms)).fit()
+    else:
+        results = smf.ols("y_true ~ age * C(rep) + load + region", table).fit()
+    report = regdiag.diagnose_model(results, confidential=confidential)
+    assert not re.search("Roe|Doe|Poe", everything(report))
+    assert ("South" in report.to_json()) != confidential
+    assert len(report.record.linear_fit.variance_inflation) == len(results.params) - 1
+
+
+def test_a_confidential_report_gives_no_code_as_a_threshold(table):
+    report = regdiag.diagnose(with_column(table, "branch", list(range(7001, 7021))), confidential=True)
+    assert report.hypotheses[0].where.startswith("branch = (withheld")
 
 
 @pytest.mark.parametrize("drop", [[], ["doctor"]])

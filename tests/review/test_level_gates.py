@@ -101,3 +101,34 @@ def test_a_report_keeps_its_own_copy_of_the_rows_and_no_pickle_of_it_does(rng):
     assert gate.passed is False
     assert any(gate.limit == approx(value, rel=1e-5) for value in mae)
     assert b"Predictions" not in pickle.dumps(baseline).replace(b"Predictions ", b"")
+
+
+def test_fractions_that_repeat_as_often_as_the_gate_needs_are_codes(rng):
+    table = stores(rng, 100, 18).assign(store=lambda rows: 250 + rows.store / 8)
+    table["y_pred"] += 9 * (table.store == 250.5)
+    assert failing(regdiag.diagnose(table, gates=each("mae <= 4", min_rows=10))) == ["250.5"]
+    assert "Judged in ranges" in regdiag.diagnose(table, gates=each("mae <= 4")).gates[0].why
+
+
+def test_a_gate_that_skips_nearly_all_rows_fails(rng):
+    table = stores(rng, 30, 20).assign(store=lambda rows: rows.store.clip(lower=3))
+    gate = regdiag.diagnose(table, gates=each("mae <= 9")).gates[0]
+    assert (gate.passed, gate.why.startswith("It cannot be judged: few rows")) == (False, True)
+
+
+def test_a_level_left_out_of_the_baselines_test_set_fails(rng):
+    table = stores(rng, 6)
+    gate = regdiag.diagnose(table[table.store != 4], gates=each("mae <= baseline"), baseline=table).gates[0]
+    assert (gate.passed, gate.why) == (False, "The baseline has 1 level that this table lacks.")
+
+
+def test_a_saved_confidential_report_serves_a_level_that_it_merges_without_giving_its_value(rng, tmp_path):
+    table = stores(rng, 4).assign(store=np.repeat(["Tiny", "Small", "Big", "Bigger"], [1, 39, 50, 70]))
+    settings = {"gates": each("mae <= baseline * 1.05"), "confidential": True}
+    first = regdiag.diagnose(table, **settings)
+    kept, exact = first.record.gate_levels["store"], abs(table.y_true - table.y_pred)[1:40].mean()
+    assert (kept.labels, 0.96 < kept.values["mae"][2] / exact < 0.9999) == (("Big", "Bigger", "Small"), True)
+    saved = first.save(tmp_path, formats="json")[0]
+    assert regdiag.diagnose(table, baseline=saved, **settings).passed
+    worse = table.assign(y_pred=table.y_pred + (table.y_pred - table.y_true) * 0.06 * (table.store == "Small"))
+    assert failing(regdiag.diagnose(worse, baseline=saved, **settings)) == ["Small"]

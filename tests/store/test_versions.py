@@ -40,6 +40,8 @@ def save(*versions, **settings):
         (["sha-9f2a1b9", "sha-1c2d3e4"], "sha-5a5a5a5", "sha-1c2d3e4"),
         (["run-9", "run-10-xgb", "run-2-lgbm"], "run-3", "run-2-lgbm"),
         (["9876543"], "1234567", "9876543"),
+        (["482913", "9f2a1b", "771234"], "123456", "771234"),
+        (["2024.01", "1.0", "1.1"], "1.2-rc1", "1.1"),
         (["31.01.2024"], "10.02.2024", "31.01.2024"),
         (["31.01.24"], "10.02.24", "31.01.24"),
         (["zebra", "apple", "mango"], "apple", "zebra"),
@@ -86,6 +88,7 @@ def test_a_trial_with_no_name_is_neither_its_own_baseline_nor_that_of_a_named_ve
     save("1")
     save(None, shift=9, segments=[])
     assert (previous(None, 9), previous("2", 9)) == ("1", "1")
+    assert run(None, 8, baseline="previous", gates="mae <= baseline").comparison.baseline == "1"
 
 
 def test_other_settings_need_no_flag_and_never_replace_a_saved_verdict():

@@ -9,6 +9,7 @@ import numpy as np
 
 from regdiag.dataset import Dataset, Design
 from regdiag.errors import InputError
+from regdiag.inputs.privacy import shown_terms
 from regdiag.predictions import Floats
 
 IN_SAMPLE = "The residuals are in-sample: the model was fitted on these rows, so new rows will score worse."
@@ -50,7 +51,7 @@ class Fitted:
                 rows = replace(rows, expected_spread=np.maximum(spread / typical, 1e-6))
         # Leverage belongs to the whole fit, and would be wrong for a filtered part of it.
         if design and len(positions) == np.isfinite(design.residual).sum():
-            design = replace(design, matrix=design.matrix[positions], residual=design.residual[positions])
+            design = Design(design.matrix[positions], design.residual[positions], shown_terms(design.names, dataset))
         else:
             design = None
         return replace(dataset, rows=rows, design=design, remarks=(*self.remarks, *dataset.remarks))
