@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tomllib
 
+import pydantic
 import pytest
 
 from regdiag.catalog import CHECKS, METRICS
@@ -49,6 +50,7 @@ def test_every_name_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in text] == []
 
 
+@pytest.mark.skipif(pydantic.VERSION.startswith("2.6."), reason="the oldest pydantic words a schema differently")
 def test_the_published_schema_is_current():
     assert json.loads((ROOT / "docs/record.schema.json").read_text(encoding="utf-8")) == Record.model_json_schema()
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 from sklearn import metrics as sk
+from statsmodels.stats.weightstats import DescrStatsW
 
 import regdiag
 from tests.tables import base, lingering, value
@@ -12,6 +13,7 @@ from tests.tables import base, lingering, value
 def test_metrics_agree_with_scikit_learn(table, rng, weighted):
     weight = rng.uniform(0.1, 3, len(table)) if weighted else None
     report, pair = regdiag.diagnose(table, weight=weight), (table.y_true, table.y_pred)
+    sizes = abs(pair[0] - pair[1]).to_numpy()
     expected = {
         "mse": sk.mean_squared_error(*pair, sample_weight=weight),
         "rmse": sk.root_mean_squared_error(*pair, sample_weight=weight),
@@ -19,9 +21,7 @@ def test_metrics_agree_with_scikit_learn(table, rng, weighted):
         "r2": sk.r2_score(*pair, sample_weight=weight),
         "mape": 100 * sk.mean_absolute_percentage_error(*pair, sample_weight=weight),
         "max_error": sk.max_error(*pair),
-        "abs_error_p90": np.quantile(
-            abs(pair[0] - pair[1]), 0.9, weights=weight, method="inverted_cdf" if weighted else "linear"
-        ),
+        "abs_error_p90": DescrStatsW(sizes, weight).quantile(0.9).iloc[0] if weighted else np.quantile(sizes, 0.9),
     }
     assert {key: value(report, key) for key in expected} == approx(
         {key: float(wanted) for key, wanted in expected.items()}, rel=1e-5

@@ -108,8 +108,9 @@ def test_text_stays_text_in_every_format(table, rng):
 
 
 def test_a_character_without_a_font_is_reported(table):
+    report = regdiag.diagnose(table, model="\U0010fff0")
     with pytest.warns(UserWarning, match="No installed font has \U0010fff0"):
-        regdiag.diagnose(table, model="\U0010fff0").to_pdf()
+        report.to_pdf()
 
 
 def test_a_wild_row_is_marked_at_the_edge_and_does_not_squash_the_plot(rng):

@@ -26,7 +26,7 @@ def test_the_share_is_what_the_fix_removes_from_fresh_rows(name):
     for seed in range(50):
         rows, fresh = broken(name, seed, 5000), broken(name, 1000 + seed, 5000)
         terms, fresh_terms = (np.array(TERMS[name](one), dtype=float).T for one in (rows, fresh))
-        left = fresh.residual - fresh_terms @ np.linalg.lstsq(terms, rows.residual)[0]
+        left = fresh.residual - fresh_terms @ np.linalg.lstsq(terms, rows.residual, rcond=None)[0]
         gaps.append(first(rows).share - (1 - left @ left / (fresh.residual @ fresh.residual)))
     assert abs(np.mean(gaps)) < 0.01
 
