@@ -151,6 +151,10 @@ class Gate(Fact):
     why: str | None = None
     levels: dict[str, LevelResult] = {}
 
+    @property
+    def is_relative(self) -> bool:
+        return "baseline" in self.rule.lower()
+
 
 class GateLevels(Fact):
     """A segment's levels, kept for the next version's gates against the baseline."""

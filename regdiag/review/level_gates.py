@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -86,8 +86,12 @@ class GatedSegment:
         scored = self.dataset.rows.gated[self.name].counts
         # Rows without a prediction count, or leaving them out could make a level too small to judge.
         rows = scored + self.dataset.unpredicted[self.name]
-        outcomes = []
-        for code, (label, is_private) in enumerate(zip(self.labels, self.is_private(), strict=True)):
+        outcomes, private = [], self.is_private()
+        if self.dataset.rows.confidential and not gate.is_relative and (withheld := np.isnan(values)).any():
+            # A quantile that rests on too few rows to be shown is judged all the same.
+            openly = replace(self, terms=Terms(replace(self.terms.rows, confidential=False), self.terms.settings))
+            values, private = np.where(withheld, openly.values(rule.metric), values), private | withheld
+        for code, (label, is_private) in enumerate(zip(self.labels, private, strict=True)):
             value, limit = significant(values[code]), significant(rule.limit(baselines[code]))
             states: dict[State, bool] = {
                 "unpredicted": scored[code] == 0,

@@ -38,7 +38,7 @@ def previous_version(
     is_this_run: Callable[[Record], bool] = lambda record: False,
     is_trial: Callable[[Record], bool] = lambda record: True,
 ) -> Previous | None:
-    """The last version before this one that did not fail its gates or, if all failed, the last of all.
+    """The last version before this one that did not fail its gates or, if all did, was no worse than its baseline.
 
     Among the saved runs with no name, `is_this_run` finds this one, and `is_trial` those that are a last resort.
     """
@@ -50,7 +50,8 @@ def previous_version(
     order = versions.order_with(own)
     earlier = order[: order.index(own)] if own else order
     earlier = [name for name in earlier if records[name].has_named_version or not is_trial(records[name])] or earlier
-    candidates = [name for name in earlier if records[name].passed is not False] or earlier
+    passed = [name for name in earlier if records[name].passed is not False]
+    candidates = passed or [name for name in earlier if not _fell_short_of_its_baseline(records[name])] or earlier
     undated = [name for name in (records if own in versions.unlisted else candidates) if name in versions.unlisted]
     is_dated = bool(candidates) and candidates[-1] not in versions.unlisted
     if not is_dated and len(undated) > 1 and not all(map(number_of, undated)):
@@ -61,3 +62,9 @@ def previous_version(
     if not candidates:
         return None
     return Previous(records[candidates[-1]], tuple(earlier[earlier.index(candidates[-1]) + 1 :]))
+
+
+def _fell_short_of_its_baseline(record: Record) -> bool:
+    """As the next baseline, such a version would let the same model pass on its second try."""
+    failed = (gate for gate in record.gates if gate.passed is False and not gate.warn_only)
+    return bool(record.comparison) and any(gate.is_relative for gate in failed)

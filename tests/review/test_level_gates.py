@@ -132,3 +132,12 @@ def test_a_saved_confidential_report_serves_a_level_that_it_merges_without_givin
     assert regdiag.diagnose(table, baseline=saved, **settings).passed
     worse = table.assign(y_pred=table.y_pred + (table.y_pred - table.y_true) * 0.06 * (table.store == "Small"))
     assert failing(regdiag.diagnose(worse, baseline=saved, **settings)) == ["Small"]
+
+
+@pytest.mark.parametrize("metric", ["abs_error_p95", "max_error"])
+def test_a_confidential_gate_judges_a_value_that_it_may_not_show(metric, rng):
+    table = stores(rng, 5)
+    table["y_pred"] += 20 * (table.store == 2)
+    report = regdiag.diagnose(table, gates=each(f"{metric} <= 10"), confidential=True)
+    assert (failing(report), report.gates[0].value) == (["2"], None)
+    assert {level.value for level in report.gates[0].levels.values()} == {None}

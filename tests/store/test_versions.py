@@ -73,6 +73,12 @@ def test_failed_versions_are_passed_over_while_an_earlier_one_passed():
     assert "passes over d and e, which failed their gates" in str(report)
 
 
+def test_a_worse_model_does_not_pass_on_its_second_try_even_if_no_version_has_passed():
+    for version, shift in (("1", 0), ("2", 9), ("3", 9)):
+        (report := run(version, shift, baseline="previous", gates="mae <= baseline * 1.05")).save(formats="json")
+    assert (report.passed, report.comparison.baseline) == (False, "1")
+
+
 @pytest.mark.parametrize("versions", [("1.0", "2.0"), ("zebra", "apple"), (None, None)])
 def test_running_an_old_version_again_moves_nothing(versions):
     for shift, version in enumerate(versions):

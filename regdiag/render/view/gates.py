@@ -97,7 +97,7 @@ def _gate_value(record: Record, gate: Gate) -> str:
         if digits == 3
         else words.with_unit(digits_of(key, value, digits), unit_of(key, values.short_unit(record)))
     )
-    is_relative = "baseline" in gate.rule.lower() and limit is not None
+    is_relative = gate.is_relative and limit is not None
     return (
         text + " at worst" * bool(gate.each) + (f" (limit {digits_of(key, limit or 0, digits)})" if is_relative else "")
     )
