@@ -14,9 +14,9 @@ demo: install
 test: install
 	$(BIN)/pytest -q -n auto
 
-# The same tests on the oldest releases that pyproject.toml admits. They need Python 3.11 or 3.12.
+# The tests, less the benchmarks, on the oldest releases that pyproject.toml admits. They need Python 3.11 or 3.12.
 test-lowest: .venv-lowest/installed pango
-	.venv-lowest/bin/pytest -q -n auto
+	.venv-lowest/bin/pytest -q -n auto --ignore tests/analysis/causes/test_benchmarks.py
 
 snapshots: install
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots
