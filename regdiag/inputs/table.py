@@ -106,9 +106,9 @@ class Table:
         origin = rows if self.origin is None else self.origin[rows]
         return replace(self, length=len(rows), load=lambda at: self.load(at).take(rows), lines=lines, origin=origin)
 
-    def cell(self, name: str, position: int) -> str:
-        value = self.load(self.names.index(name))[position].as_py()
-        return "" if value is None else str(value).strip()
+    def cells(self, name: str, *positions: int) -> list[str]:
+        column = self.load(self.names.index(name))
+        return ["" if (value := column[row].as_py()) is None else str(value).strip() for row in positions]
 
     def is_categorical(self, name: str) -> bool:
         return self.names.index(name) in self.categorical

@@ -34,7 +34,7 @@ def without_notes(table: Table) -> tuple[Table, int]:
     """The table without its last lines that hold a sentence in their first cell and nothing else, and their number."""
     length = table.length
     while table.lines is not None and length > max(table.length - FOOT + 1, 1):
-        first, *rest = (table.cell(name, length - 1) for name in table.names)
+        first, *rest = (table.cells(name, length - 1)[0] for name in table.names)
         if any(rest) or not (first.startswith(("#", "*")) or (" " in first and any(map(str.isalpha, first)))):
             break
         length -= 1
@@ -66,12 +66,13 @@ def _totals(table: Table, values: Floats) -> Iterator[Mask]:
     yield from _rolled_up(table, in_use, values, largest)
     texts = [name for name in in_use if is_text(table.head(name))]
     likely = {largest, halfway, middling, 0, *range(table.length)[-FOOT:]}
-    labelled = [name for name in texts if any(re.search(MAYBE_SUMMARY, table.cell(name, row)) for row in likely)]
+    labelled = [name for name in texts if any(re.search(MAYBE_SUMMARY, cell) for cell in table.cells(name, *likely))]
     for name in labelled:
         is_plain, may_be = (matches(table.raw(name), pattern) for pattern in (SUMMARY, MAYBE_SUMMARY))
         yield from (_labelled(values, rows, is_plain) for rows in (is_plain, may_be))
         yield from (_labelled_runs(values[:, ::step], may_be[::step])[::step] for step in (1, -1))
-    yield from (_level_of_subtotals(table, name, values, largest) for name in texts if table.kind(name) == "text")
+    keys = (name for name in texts if table.kind(name) == "text" and name != table.settings.id)
+    yield from (_level_of_subtotals(table, name, values, largest) for name in keys)
     yield from (_running_subtotals(values[:, ::step])[::step] for step in (1, -1))
     for name in labelled:
         _refuse_a_wrong_total(table, name, abs(values[0]))
@@ -135,7 +136,7 @@ def _rolled_up(table: Table, names: list[str], values: Floats, largest: int) -> 
     """SQL's ROLLUP and CUBE leave keys blank. Their grand total is the sum of the rows with no such blank."""
     total = values[:, [largest]]
     if _agree(total * np.arange(3, MOST_COPIES + 1), np.nansum(values, axis=1, keepdims=True), CLOSE).any():
-        blanks = [is_blank(table.raw(name)) for name in names if not table.cell(name, largest)]
+        blanks = [is_blank(table.raw(name)) for name in names if table.cells(name, largest) == [""]]
         for marked in (np.any(blanks, axis=0), *blanks) if blanks else ():
             yield marked & _agree(total, np.nansum(values[:, ~marked], axis=1, keepdims=True), CLOSE)[0]
 
