@@ -132,7 +132,7 @@ def splits_remark(record: Record) -> str:
 
 def withheld_remark(record: Record) -> str:
     names = words.listing((label(name, 30) for name in record.data.withheld), most=4)
-    return names and f"Labels in {names} are withheld. To show a column's, name it with --segment."
+    return names and f"Labels in {names} are withheld. Name a column with --segment to show them."
 
 
 def remarks(record: Record) -> list[str]:
