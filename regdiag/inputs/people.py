@@ -32,7 +32,7 @@ NAME = {"name", "names", "nm", "nom", "nombre", "nome", "naam"}
 ASIDES = {"x", "y", "left", "right", "clean", "cleaned", "raw", "new", "old", "to"}
 ROLES = set(
     "person people individual customer cust client patient employee emp staff worker user member student pupil teacher"
-    " tutor doctor dr physician surgeon clinician nurse therapist gp driver courier rider passenger guest host owner"
+    " tutor doctor dr physician surgeon clinician nurse therapist driver courier rider passenger guest host owner"
     " tenant landlord borrower applicant candidate claimant insured policyholder holder cardholder accountholder"
     " beneficiary buyer seller agent broker adviser advisor officer underwriter adjuster appraiser assessor inspector"
     " manager supervisor lead rep representative salesperson salesman salesrep cashier clerk operator technician"
@@ -48,7 +48,7 @@ THINGS = set(
     " subcategory class group type kind segment"
     " tier plan package service feature store shop outlet site branch plant factory warehouse depot facility building"
     " station airport port hub hospital clinic ward school university company firm business organisation organization"
-    " org vendor supplier manufacturer carrier airline bank department dept division unit team club league region area"
+    " org vendor supplier manufacturer mfr carrier airline bank department dept division unit team club league region area"
     " zone district territory market country state province county city town village borough neighborhood"
     " neighbourhood street location place route line channel campaign event project program programme course job"
     " series dataset file table column field variable metric target run experiment algorithm method sensor device"
