@@ -48,8 +48,8 @@ THINGS = set(
     " subcategory class group type kind segment"
     " tier plan package service feature store shop outlet site branch plant factory warehouse depot facility building"
     " station airport port hub hospital clinic ward school university company firm business organisation organization"
-    " org vendor supplier manufacturer mfr carrier airline bank department dept division unit team club league region area"
-    " zone district territory market country state province county city town village borough neighborhood"
+    " org vendor supplier manufacturer mfr carrier airline bank department dept division unit team club league"
+    " region area zone district territory market country state province county city town village borough neighborhood"
     " neighbourhood street location place route line channel campaign event project program programme course job"
     " series dataset file table column field variable metric target run experiment algorithm method sensor device"
     " machine asset day weekday month season holiday period drug crop species currency stock fund".split()
