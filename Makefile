@@ -16,7 +16,7 @@ test: install
 
 # The tests, less the benchmarks, on the oldest releases that pyproject.toml admits. They need Python 3.11 or 3.12.
 test-lowest: .venv-lowest/installed pango
-	.venv-lowest/bin/pytest -q -n auto --ignore tests/analysis/causes/test_benchmarks.py
+	.venv-lowest/bin/pytest -q -n auto --ignore tests/causes/test_benchmarks.py
 
 snapshots: install
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots
@@ -51,4 +51,4 @@ examples: install
 	rm -rf examples/reports
 	$(MAKE) demo OUT=examples/reports >/dev/null
 	pdftoppm -r 90 -png -singlefile examples/reports/flights/flights-2.0.pdf docs/page-one
-	$(BIN)/python -c 'import json, regdiag.record as r; print(json.dumps(r.Record.model_json_schema(), indent=1))' > docs/record.schema.json
+	$(BIN)/python -c 'import json, regdiag.record.schema as r; print(json.dumps(r.Record.model_json_schema(), indent=1))' > docs/record.schema.json

@@ -14,7 +14,7 @@ import pytest
 
 from regdiag.catalog import CHECKS, METRICS
 from regdiag.cli import main
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.settings import Settings, make_settings
 from tests.tables import ROOT
 

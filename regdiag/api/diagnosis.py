@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regdiag.analysis.assemble import PlotsReady
-from regdiag.api.baselines import KINDS, Kind, find_baseline
 from regdiag.api.report import Report
-from regdiag.dataset import Dataset
+from regdiag.baselines import KINDS, Kind, find_baseline
+from regdiag.data.test_set import Dataset
 from regdiag.errors import InputError
+from regdiag.evaluation import PlotsReady
 from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
 from regdiag.inputs.frames import read_frame
 from regdiag.inputs.models.fitted import Fitted

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from regdiag.data.rows import Predictions
 from regdiag.errors import InputError
-from regdiag.predictions import Predictions
-from regdiag.record import Check, Comparison, Gate, Hypothesis, Level, Metric, Record
-from regdiag.render import documents, json_text
+from regdiag.record import json_text
+from regdiag.record.schema import Check, Comparison, Gate, Hypothesis, Level, Metric, Record
+from regdiag.render import documents
 from regdiag.settings import FORMATS, checked_formats, make_settings
 from regdiag.store import saving
 from regdiag.store.saved import read_record

@@ -7,8 +7,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from regdiag.cli.press import press
 from regdiag.cli.progress import progress
+from regdiag.cli.render_worker import press
 from regdiag.cli.streams import show, tell
 from regdiag.config import CONFIG_FILE, layered, read_config
 from regdiag.errors import InputError
@@ -68,7 +68,6 @@ def render(
 
 
 def diff(old: Path, new: Path, kind: str = "text") -> None:
-    from regdiag.api import report
 
     difference = report.diff(old, new)
     show({"text": difference.__repr__, "md": difference.to_markdown, "json": difference.to_json}[kind]())

@@ -5,10 +5,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regdiag.inputs.arrow import is_text_type
 from regdiag.inputs.limits import Limits
 from regdiag.inputs.reading import reading
 from regdiag.inputs.table import Table, from_arrow, from_schema
-from regdiag.inputs.text import is_text_type
 from regdiag.settings import Settings
 
 

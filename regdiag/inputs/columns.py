@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pyarrow as pa
 
+from regdiag.data.rows import Category
 from regdiag.errors import InputError
 from regdiag.inputs import labels
+from regdiag.inputs.arrow import AmbiguousError, CellError, Column, is_text, matches
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import AmbiguousError, CellError, Column, is_text, matches
-from regdiag.predictions import Category, Floats, Ints
+from regdiag.stats.numeric import Floats, Ints
 
 # Past these sizes, fourth powers leave the range of floating point.
 LARGEST, SMALLEST = 1e60, 1e-60

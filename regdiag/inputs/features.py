@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from regdiag.data.rows import Category
 from regdiag.inputs import labels
 from regdiag.inputs.columns import (
     FEW_NUMBERS,
@@ -23,8 +24,8 @@ from regdiag.inputs.columns import (
 )
 from regdiag.inputs.gate_levels import GatedLevels
 from regdiag.inputs.table import Table
-from regdiag.predictions import Category, Floats, Ints
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Floats, Ints
 
 # If chance alone would repeat this many values and none repeats, somebody made them distinct.
 EXPECTED_REPEATS = 15

@@ -14,12 +14,12 @@ import pyarrow as pa
 
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.arrow_files import read_feather, read_parquet
-from regdiag.inputs.json_rows import read_json
 from regdiag.inputs.limits import LIMITS, MEGABYTE, Limits
 from regdiag.inputs.reading import reading
-from regdiag.inputs.sheets import read_delimited
 from regdiag.inputs.table import Table
-from regdiag.inputs.workbooks import read_workbook
+from regdiag.inputs.text.delimited import read_delimited
+from regdiag.inputs.text.json_rows import read_json
+from regdiag.inputs.text.workbooks import read_workbook
 from regdiag.settings import Settings
 
 STANDARD_INPUT = "-"

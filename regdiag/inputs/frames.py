@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from regdiag.errors import InputError
+from regdiag.inputs.arrow import Column
 from regdiag.inputs.limits import LIMITS
 from regdiag.inputs.pandas_types import Described, column_from
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import Column
 from regdiag.settings import Settings
 
 SOURCE = "the table"

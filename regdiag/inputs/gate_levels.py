@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from regdiag.dataset import Edges
+from regdiag.data.rows import Category
+from regdiag.data.test_set import Edges
 from regdiag.inputs import labels
 from regdiag.inputs.columns import FEW_NUMBERS, as_labels, is_whole, more_distinct_than, numbers_if_any, segment_parts
 from regdiag.inputs.table import Table
-from regdiag.predictions import Category, Ints
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Ints
 
 # Fractions are measurements if they repeat too little to be judged one by one. Whole numbers may always be codes.
 FEWEST_ROWS_A_CODE, ENOUGH_ROWS_A_CODE = 3, 30

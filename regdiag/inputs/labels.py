@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from regdiag import words
-from regdiag.inputs.dates import Times
-from regdiag.inputs.text import Column
-from regdiag.predictions import MERGED, MISSING, SMALLEST_GROUP, Category, Floats, Ints, Timeline
+from regdiag.data.rows import MERGED, MISSING, SMALLEST_GROUP, Category, Timeline
+from regdiag.inputs.arrow import Column
+from regdiag.inputs.text.dates import Times
+from regdiag.stats.numeric import Floats, Ints
 
 BINS = 5
 

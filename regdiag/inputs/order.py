@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag import words
+from regdiag.data.rows import DAY, Predictions, Timeline
 from regdiag.errors import InputError
+from regdiag.inputs.arrow import CellError
 from regdiag.inputs.columns import as_labels, is_mostly_distinct, is_whole, numbers_if_any
-from regdiag.inputs.dates import Times, counted_times, parse_times
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import CellError
-from regdiag.predictions import DAY, Ints, Predictions, Timeline
+from regdiag.inputs.text.dates import Times, counted_times, parse_times
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Ints
 
 # A clock change or a late correction repeats a few keys. More than this share means that a key is missing.
 STRAY_REPEATS = 0.01

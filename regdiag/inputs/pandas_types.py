@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from regdiag.inputs.text import Column
+from regdiag.inputs.arrow import Column
 
 UNNAMED_INDEX = "__index_level_"
 

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from regdiag import words
-from regdiag.dataset import Dataset, Edges
+from regdiag.data.rows import MISSING, SMALLEST_GROUP, Predictions
+from regdiag.data.test_set import Dataset, Edges
 from regdiag.errors import InputError
 from regdiag.inputs import labels
 from regdiag.inputs.columns import as_labels, measure
 from regdiag.inputs.features import read_columns
 from regdiag.inputs.gate_levels import read_gate_levels
 from regdiag.inputs.order import read_time, repeated_keys, settled, time_order
-from regdiag.inputs.privacy import with_labels_withheld
 from regdiag.inputs.roles import named_columns, resolve_columns, role_columns
 from regdiag.inputs.selection import select
 from regdiag.inputs.spellings import spelling_remarks
@@ -22,8 +22,9 @@ from regdiag.inputs.table import Table
 from regdiag.inputs.targets import check_one_spelling, target_columns, with_decimal_mark, with_unit_of_durations
 from regdiag.inputs.totals import without_notes, without_totals
 from regdiag.inputs.training import read_training
-from regdiag.predictions import MISSING, SMALLEST_GROUP, Floats, Ints, Mask, Predictions
+from regdiag.privacy.labels import with_labels_withheld
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Floats, Ints, Mask
 
 
 def prepare(table: Table, settings: Settings, train: Table | None = None, edges: Edges | None = None) -> Dataset:

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.inputs.columns import is_whole, numbers_if_any, segment_parts
-from regdiag.inputs.dates import counted_times
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
+from regdiag.inputs.text.dates import counted_times
 from regdiag.settings import COLUMN_ROLES, Settings, flag
 
 # A numbered month, week or day comes round again, so it orders rows only if it never repeats.

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdiag import words
+from regdiag.data.rows import MERGED, MISSING, SMALLEST_GROUP, Category
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.columns import as_labels
 from regdiag.inputs.splits import TRAINING, find_split, is_plain_stage, split_parts, stage
 from regdiag.inputs.table import Table
-from regdiag.predictions import MERGED, MISSING, SMALLEST_GROUP, Category, Floats, Mask
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Floats, Mask
 
 
 @dataclass(frozen=True)

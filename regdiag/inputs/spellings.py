@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from regdiag import words
-from regdiag.dataset import Dataset
+from regdiag.data.test_set import Dataset
 
 MOST_REMARKS = 2
 

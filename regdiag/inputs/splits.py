@@ -3,13 +3,14 @@
 import re
 
 from regdiag import words
+from regdiag.data.rows import MISSING
 from regdiag.errors import InputError
+from regdiag.inputs.arrow import sample
 from regdiag.inputs.columns import as_labels
 from regdiag.inputs.roles import free_columns
 from regdiag.inputs.table import Table, simplified, words_in
-from regdiag.inputs.text import sample
-from regdiag.predictions import MISSING, Mask
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Mask
 
 # In the order of a model's life. The last one present is scored.
 STAGES = (

@@ -15,14 +15,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag import words
+from regdiag.data.rows import DAY
 from regdiag.errors import InputError, did_you_mean
-from regdiag.inputs.dates import Times, looks_like_dates, parse_times, seconds, typed_times
-from regdiag.inputs.durations import looks_like_durations, parse_durations
-from regdiag.inputs.numbers import looks_numeric, parse_numbers
+from regdiag.inputs.arrow import CellError, Column, floats, is_text, is_text_type, matches, sample
 from regdiag.inputs.pandas_types import Described
-from regdiag.inputs.text import CellError, Column, floats, is_text, is_text_type, matches, sample
-from regdiag.predictions import DAY, Floats, Ints
+from regdiag.inputs.text.dates import Times, looks_like_dates, parse_times, seconds, typed_times
+from regdiag.inputs.text.durations import looks_like_durations, parse_durations
+from regdiag.inputs.text.numbers import looks_numeric, parse_numbers
 from regdiag.settings import Settings
+from regdiag.stats.numeric import Floats, Ints
 from regdiag.units import seconds_in
 
 Kind = Literal["numbers", "dates", "text", "other"]

@@ -6,9 +6,9 @@ from itertools import permutations
 import numpy as np
 
 from regdiag.errors import InputError
-from regdiag.inputs.numbers import decimal_mark_in
+from regdiag.inputs.arrow import SAMPLE, is_text, matches, sample
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import SAMPLE, is_text, matches, sample
+from regdiag.inputs.text.numbers import decimal_mark_in
 from regdiag.settings import Settings
 from regdiag.units import seconds_in
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regdiag.errors import InputError
+from regdiag.inputs.arrow import CellError, is_blank, is_text, matches
 from regdiag.inputs.table import Table
-from regdiag.inputs.text import CellError, is_blank, is_text, matches
-from regdiag.predictions import Floats, Mask
+from regdiag.stats.numeric import Floats, Mask
 
 WORD = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|\w*ergebnis|totaal|totale|итого|всего|合计|总计|合計|합계"
 AVERAGE = "average|avg|mean|median"

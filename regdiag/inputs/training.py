@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdiag import words
+from regdiag.data.rows import MERGED, Category, Predictions, Training
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, measure, numbers_if_any
 from regdiag.inputs.labels import relabelled
@@ -14,7 +15,6 @@ from regdiag.inputs.selection import filtered
 from regdiag.inputs.table import Table
 from regdiag.inputs.targets import with_decimal_mark
 from regdiag.inputs.totals import without_notes, without_totals
-from regdiag.predictions import MERGED, Category, Predictions, Training
 from regdiag.settings import Settings
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
-from regdiag.record import Comparison, Plot, Record, hypothesis_plot
-from regdiag.render import json_text, pdf
+from regdiag.record import json_text
+from regdiag.record.schema import Comparison, Plot, Record, hypothesis_plot
+from regdiag.render import pdf
 from regdiag.render.environment import data_url, environment, fill, stylesheet
 from regdiag.settings import FORMATS
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from regdiag import words
 from regdiag.errors import InputError
-from regdiag.record import ATTACHMENT
+from regdiag.record.schema import ATTACHMENT
 
 FIXED_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 INSTALL_PANGO = {

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from regdiag import words
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.render.environment import fill
 from regdiag.render.view import values
 

@@ -1,8 +1,8 @@
 """The figure of a comparison: each error metric's change, with its interval."""
 
-from regdiag.analysis import charts
 from regdiag.catalog import kind_of
-from regdiag.record import Comparison, Mark, Plot
+from regdiag.plots import charts
+from regdiag.record.schema import Comparison, Mark, Plot
 from regdiag.review.comparison import NOTICEABLE_BIAS
 
 SHOWN = ("rmse", "mae", "abs_error_p50", "abs_error_p90", "abs_error_p95", "abs_bias")

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdiag import words
-from regdiag.analysis.blocks import BLOCKS, standard_error, t_quantile
 from regdiag.catalog import PARAMETERS, kind_of
-from regdiag.predictions import Floats
-from regdiag.record import SEGMENT_BLOCKS, Change, Direction, Record
+from regdiag.metrics.blocks import BLOCKS
+from regdiag.record.schema import SEGMENT_BLOCKS, Change, Direction, Record
+from regdiag.stats.jackknife import standard_error, t_quantile
+from regdiag.stats.numeric import Floats
 
 # A level must move by this much of its RMSE to be worth naming.
 SMALLEST_LEVEL_CHANGE = 0.02

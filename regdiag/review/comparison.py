@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from regdiag import words
 from regdiag.catalog import CHECKS, OWN_SIGN, kind_of, value_of
-from regdiag.record import Change, Comparison, Hypothesis, Record
+from regdiag.record.schema import Change, Comparison, Hypothesis, Record
 from regdiag.review.changes import level_changes, metric_changes
 from regdiag.review.scorecard import scorecard
 

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 
 from regdiag import words
-from regdiag.analysis.scores import Scores
-from regdiag.analysis.segments import metric_by_level
-from regdiag.analysis.terms import Terms
 from regdiag.catalog import PARAMETERS
-from regdiag.dataset import Baseline, Dataset
-from regdiag.predictions import MERGED, Floats, Predictions
-from regdiag.record import Gate, GateLevels, Record, significant
+from regdiag.data.rows import MERGED, Predictions
+from regdiag.data.test_set import Baseline, Dataset
+from regdiag.metrics.levels import metric_by_level
+from regdiag.metrics.scores import Scores
+from regdiag.metrics.terms import Terms
+from regdiag.record.schema import Gate, GateLevels, Record, significant
 from regdiag.review.changes import old_and_new
 from regdiag.review.level_gates import GatedSegment, levels_in_record, levels_in_rows
 from regdiag.rules import CheckRule, MetricRule
 from regdiag.settings import GateSetting
+from regdiag.stats.numeric import Floats
 from regdiag.units import seconds_in
 
 # Over all gates, so that the record stays small. Failing levels are listed first.

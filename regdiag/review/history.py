@@ -1,9 +1,9 @@
 """The main metrics of a model's saved versions, plotted."""
 
 from regdiag import words
-from regdiag.analysis import charts
 from regdiag.catalog import kind_of, unit_of, value_of
-from regdiag.record import Plot, Record
+from regdiag.plots import charts
+from regdiag.record.schema import Plot, Record
 
 
 def history_plots(records: list[Record]) -> dict[str, Plot]:

@@ -8,14 +8,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from regdiag import words
-from regdiag.analysis.segments import metric_by_level
-from regdiag.analysis.terms import Terms
 from regdiag.catalog import kind_of
-from regdiag.dataset import Dataset
-from regdiag.predictions import SMALLEST_GROUP, Floats, Mask, Predictions
-from regdiag.record import GateLevels, LevelResult, Record, significant
+from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.data.test_set import Dataset
+from regdiag.metrics.levels import metric_by_level
+from regdiag.metrics.terms import Terms
+from regdiag.record.schema import GateLevels, LevelResult, Record, significant
 from regdiag.rules import MetricRule
 from regdiag.settings import LEVEL_METRICS, GateSetting
+from regdiag.stats.numeric import Floats, Mask
 
 # In the order of listing.
 State = Literal["fails", "unpredicted", "unmatched", "undefined", "skipped", "holds"]

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from regdiag.predictions import SMALLEST_GROUP, Ints, Predictions
+from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.stats.numeric import Ints
 
 # With less in common than this, the shared rows say little about the new test set.
 SMALLEST_OVERLAP = 0.1

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from regdiag import words
-from regdiag.analysis.assemble import PlotsReady, analyse, examined
-from regdiag.analysis.residuals import with_expected_spread
-from regdiag.analysis.scores import Scores
-from regdiag.dataset import Baseline, Dataset
-from regdiag.record import Record
+from regdiag.data.test_set import Baseline, Dataset
+from regdiag.evaluation import PlotsReady, analyse, examined
+from regdiag.metrics.residuals import with_expected_spread
+from regdiag.metrics.scores import Scores
+from regdiag.record.schema import Record
 from regdiag.review.change_plot import change_plot
 from regdiag.review.comparison import Pairing, baseline_name, compare, pairing_of
 from regdiag.review.gates import Contract

@@ -6,7 +6,7 @@ from typing import Literal
 
 from regdiag import words
 from regdiag.catalog import kind_of
-from regdiag.record import Change, Scorecard, ScorePart
+from regdiag.record.schema import Change, Scorecard, ScorePart
 from regdiag.review.changes import old_and_new
 
 

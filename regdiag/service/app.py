@@ -8,11 +8,11 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from regdiag.api.baselines import Kind
 from regdiag.api.diagnosis import diagnose_table
+from regdiag.baselines import Kind
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.files import read_bytes
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.render import documents
 from regdiag.service import guards, parameters
 from regdiag.service.contract import check_unit, settings_for

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from regdiag.api.baselines import Kind
+from regdiag.baselines import Kind
 from regdiag.config import layered
 from regdiag.errors import InputError
 from regdiag.inputs.names import USUAL

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from regdiag.errors import InputError
 from regdiag.filenames import VERSIONS, model_folder
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.store.saved import is_saved_report, read_record
 from regdiag.store.versions import Versions, number_of
 

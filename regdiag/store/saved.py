@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from regdiag.errors import InputError
-from regdiag.record import ATTACHMENT, FORMAT, Record
+from regdiag.record.schema import ATTACHMENT, FORMAT, Record
 
 # Records stay under 400 KB and PDFs under 600 KB, with room here for long labels and a team's own pages.
 LARGEST_FILE = 64 * 2**20

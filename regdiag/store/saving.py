@@ -12,7 +12,7 @@ from filelock import SoftFileLock, Timeout
 
 from regdiag.errors import InputError
 from regdiag.filenames import LATEST, VERSIONS
-from regdiag.record import DEFAULT_VERSION_LENGTH, Record
+from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Record
 from regdiag.settings import FORMATS
 from regdiag.store.archive import versions_of
 from regdiag.store.saved import read_record

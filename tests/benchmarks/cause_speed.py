@@ -12,9 +12,9 @@ import tracemalloc
 
 import numpy as np
 
-from regdiag.analysis.causes import find_causes
-from regdiag.analysis.disguises import disguised_columns
-from regdiag.predictions import Category, Predictions, Timeline
+from regdiag.causes import find_causes
+from regdiag.causes.target_proxies import target_proxies
+from regdiag.data.rows import Category, Predictions, Timeline
 
 
 def table(rows: int, numbers: int, levels: int) -> Predictions:
@@ -33,7 +33,7 @@ def table(rows: int, numbers: int, levels: int) -> Predictions:
 
 def search(rows: Predictions) -> tuple[float, list[str]]:
     start = time.perf_counter()
-    disguised_columns(rows)
+    target_proxies(rows)
     found = find_causes(rows).hypotheses
     return time.perf_counter() - start, [hypothesis.where for hypothesis in found]
 

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
-from regdiag.analysis.scores import Scores
-from regdiag.dataset import Dataset
-from regdiag.predictions import Predictions, Timeline
+from regdiag.data.rows import Predictions, Timeline
+from regdiag.data.test_set import Dataset
+from regdiag.metrics.scores import Scores
 from regdiag.review.changes import metric_changes
 from regdiag.settings import Settings
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regdiag.dataset import Design
+from regdiag.data.test_set import Design
 from regdiag.errors import InputError
 from regdiag.inputs.frames import one_dimensional
 from regdiag.inputs.models import boosters

@@ -13,7 +13,7 @@ import pandas as pd
 from regdiag.errors import InputError
 from regdiag.inputs.models.fitted import WAY_OUT
 from regdiag.inputs.models.tables import numbers, same
-from regdiag.predictions import Floats
+from regdiag.stats.numeric import Floats
 
 # Room for a logarithm that was taken in single precision.
 ROUNDING = 1e-5

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from regdiag.dataset import Dataset, Design
+from regdiag.data.test_set import Dataset, Design
 from regdiag.errors import InputError
-from regdiag.inputs.privacy import shown_terms
-from regdiag.predictions import Floats
+from regdiag.privacy.labels import shown_terms
+from regdiag.stats.numeric import Floats
 
 IN_SAMPLE = "The residuals are in-sample: the model was fitted on these rows, so new rows will score worse."
 # In standard deviations of the actuals. No working model is typically that far off.

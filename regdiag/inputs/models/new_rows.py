@@ -14,7 +14,7 @@ from regdiag.inputs.models.own_rows import Layout, is_constant, own_scores, term
 from regdiag.inputs.models.responses import Response, shares
 from regdiag.inputs.models.supported import Kind
 from regdiag.inputs.models.tables import actuals_of, as_pandas, column_names, numbers, same, searchable, without
-from regdiag.predictions import Floats
+from regdiag.stats.numeric import Floats
 
 
 def new_rows(results: Any, kind: Kind, response: Response, features: Any, actual: Any, train: Any) -> Fitted:

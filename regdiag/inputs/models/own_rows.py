@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regdiag.dataset import Design
+from regdiag.data.test_set import Design
 from regdiag.inputs.models.fitted import IN_SAMPLE, Fitted, refusing_failure
 from regdiag.inputs.models.responses import Response, formula_table
 from regdiag.inputs.models.supported import Kind
 from regdiag.inputs.models.tables import same
-from regdiag.predictions import Floats, Ints
+from regdiag.stats.numeric import Floats, Ints
 
 SCALED = "The tests use residuals divided by the spread that the model expects; the metrics use them as they are."
 

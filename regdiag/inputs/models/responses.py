@@ -13,7 +13,7 @@ from regdiag.inputs.columns import is_whole
 from regdiag.inputs.frames import one_dimensional
 from regdiag.inputs.models.fitted import WAY_OUT
 from regdiag.inputs.models.tables import as_pandas, numbers, same
-from regdiag.predictions import Floats
+from regdiag.stats.numeric import Floats
 
 # A wrong scale misses by far more than a poor model does. Short of this ratio, neither reading of y is trusted.
 DECISIVE = 5

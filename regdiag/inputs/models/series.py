@@ -12,7 +12,7 @@ from regdiag.inputs.models.columns import in_training_order
 from regdiag.inputs.models.fitted import IN_SAMPLE, WAY_OUT, Fitted, refusing_failure
 from regdiag.inputs.models.supported import Kind
 from regdiag.inputs.models.tables import actuals_of, as_pandas, numbers, same, without
-from regdiag.predictions import Floats
+from regdiag.stats.numeric import Floats
 
 # A run this long, with this many different values, does not come round again by chance.
 RUN_LENGTH, RUN_VARIETY = 20, 8

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.frames import aligned, one_dimensional
-from regdiag.predictions import Floats
+from regdiag.stats.numeric import Floats
 
 
 def is_from(thing: Any, *libraries: str) -> bool:

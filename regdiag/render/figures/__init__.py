@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from regdiag.record import Plot
+from regdiag.record.schema import Plot
 from regdiag.render.figures.axes import add_axes
 from regdiag.render.figures.marks import draw_mark
 from regdiag.render.figures.style import PAGE_FONT, STYLE

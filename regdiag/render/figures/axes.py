@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from regdiag import words
-from regdiag.predictions import DAY
-from regdiag.record import Axis, Plot
+from regdiag.data.rows import DAY
+from regdiag.record.schema import Axis, Plot
 from regdiag.render.figures.style import GRID, MUTED, RULE, TYPE_SIZE
 
 # In points.

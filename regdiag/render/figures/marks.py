@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from regdiag import words
-from regdiag.record import Mark, Plot
+from regdiag.record.schema import Mark, Plot
 from regdiag.render.figures.axes import write_key
 from regdiag.render.figures.style import BLUE, DEEP_BLUE, GREEN, INK, LIGHT_BLUE, MUTED, ORANGE, RED
 

@@ -1,7 +1,7 @@
 """Single rows, and the account of what was read."""
 
 from regdiag import words
-from regdiag.record import Record, Row
+from regdiag.record.schema import Record, Row
 from regdiag.render.view import values
 from regdiag.render.view.grid import Cell, Column, Grid, label, number_column
 

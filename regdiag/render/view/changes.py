@@ -2,7 +2,7 @@
 
 from regdiag import words
 from regdiag.catalog import CHECKS, PARAMETERS, kind_of
-from regdiag.record import Comparison, Record
+from regdiag.record.schema import Comparison, Record
 from regdiag.render.view import values
 from regdiag.render.view.details import shown_metrics
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, label, number_column

@@ -2,7 +2,7 @@
 
 from regdiag import words
 from regdiag.catalog import CHECKS, PARAMETERS, TESTS, WITHIN, kind_of
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, number_column, p_value
 

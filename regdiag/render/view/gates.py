@@ -2,7 +2,7 @@
 
 from regdiag import words
 from regdiag.catalog import CHECKS, digits_of, unit_of
-from regdiag.record import Gate, Record
+from regdiag.record.schema import Gate, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label
 from regdiag.rules import NO_MISSING_PREDICTIONS

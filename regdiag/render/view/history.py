@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from regdiag.catalog import kind_of
 from regdiag.filenames import file_name
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.gates import gate_rule, gate_state
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from regdiag import words
-from regdiag.record import Level, Record
+from regdiag.record.schema import Level, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, number_column
 

@@ -2,7 +2,7 @@
 
 import math
 
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.render.view import gates, summary
 from regdiag.render.view.grid import Grid
 

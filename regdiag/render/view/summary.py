@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from regdiag import words
 from regdiag.catalog import CHECKS, kind_of, unit_of
-from regdiag.record import Record
+from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
 

@@ -4,7 +4,7 @@ import math
 
 from regdiag import words
 from regdiag.catalog import digits_of, kind_of, unit_of
-from regdiag.record import Change, Metric, Record
+from regdiag.record.schema import Change, Metric, Record
 
 
 def beside(value: float, scale: float) -> str:

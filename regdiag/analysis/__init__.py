@@ -1,1 +1,0 @@
-"""From checked predictions to the facts in a record."""

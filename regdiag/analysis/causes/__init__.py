@@ -1,5 +1,0 @@
-"""Root-cause hypotheses. `search` runs the stages, and `kinds` holds one cause to a file."""
-
-from regdiag.analysis.causes.search import Causes, find_causes
-
-__all__ = ["Causes", "find_causes"]

@@ -1,0 +1,139 @@
+"""Columns that mix the actual with something else: revenue from units sold, or profit from revenue."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regdiag.data.rows import Predictions
+from regdiag.stats.numeric import Floats, Ints, correlation, ranks, varies
+from regdiag.stats.regression import least_squares
+
+# In fewer rows, honest columns line up with the answer by chance.
+FEWEST_ROWS = 30
+# An identity shows in this many rows as well as in all of them...
+ROWS_COMPARED = 200
+# ...if it holds in this much of them, to within this share of the spread, which allows for rounding.
+MOSTLY, EXACT = 0.7, 0.01
+# Among many values, a few lie close together by chance. A list of prices repeats far more exactly.
+SAME_PRICE = 0.0005
+# Without an identity, the actual's exponent must be 1 within three standard errors, each under this. The error varies
+# less than the prediction, so its exponent is allowed twice that.
+EXPONENT_ERROR = 0.15
+# A ratio that varies less than this is no price: the column is a close, honest proxy.
+LEAST_PRICE_SPREAD = 0.02
+UNRELATED = 0.2
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A column beside the actual and the prediction in the same rows: as they are, or as logarithms."""
+
+    rows: Ints
+    column: Floats
+    actual: Floats
+    predicted: Floats
+
+    @cached_property
+    def rest(self) -> Floats:
+        """What the actual would have been mixed with."""
+        return self.column - self.actual
+
+    @cached_property
+    def fit(self) -> tuple[Floats, Floats]:
+        """How the column follows the prediction and the error, and the standard errors of both."""
+        terms = np.array([self.predicted, self.actual - self.predicted]) / self.actual.std()
+        terms -= terms.mean(axis=1, keepdims=True)
+        gram, column = terms @ terms.T, (self.column - self.column.mean()) / self.actual.std()
+        slopes = least_squares(gram, terms @ column)
+        return slopes, np.sqrt(np.var(column - slopes @ terms) * np.abs(np.diag(np.linalg.pinv(gram))))
+
+    def agrees(self, values: Floats, order: Ints, tolerance: float) -> Floats:
+        """For each line of values, the share of neighbours in this order that agree while their actuals differ."""
+        differ = np.diff(self.actual[order]) != 0
+        if np.count_nonzero(differ) < FEWEST_ROWS / 2:
+            return np.zeros(values.shape[:-1])
+        return np.asarray((np.abs(np.diff(values))[..., differ] <= tolerance).mean(axis=-1))
+
+    @cached_property
+    def tolerance(self) -> float:
+        return EXACT * float(min(self.actual.std(), self.rest.std()))
+
+
+def mixed_columns(numbers: Mapping[str, Floats], rows: Predictions) -> Iterator[tuple[str, str]]:
+    """The names of such columns, each with its reason."""
+    if not numbers:
+        return
+    names, table = list(numbers), np.array([rows.actual, rows.predicted, *numbers.values()])
+    logs = np.log(np.where(table != 0, np.abs(table), np.nan))
+    for i, name in enumerate(names):
+        product, total = _mixture(logs, i), _mixture(table, i)
+        if product and (_fits_a_column(product, logs, i) or _is_priced(product, numbers[name], rows)):
+            yield name, "the actual times another quantity"
+        elif total and _fits_a_column(total, table, i):
+            yield name, "the actual plus or minus another column"
+
+
+def _mixture(table: Floats, index: int) -> Mixture | None:
+    lines = table[[index + 2, 0, 1]]
+    # Shuffled, so that the first few rows stand for all of them.
+    usable = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(lines).all(axis=0)))
+    column, actual, predicted = lines[:, usable]
+    if len(usable) < FEWEST_ROWS or not (varies(column) and varies(actual)):
+        return None
+    return Mixture(usable, column, actual, predicted)
+
+
+def _fits_a_column(mixture: Mixture, table: Floats, index: int) -> bool:
+    """Whether the rest is another column. Of the two, the disguise is the one that knows the error."""
+    (_, exponent), (_, error) = mixture.fit
+    if error < EXPONENT_ERROR and exponent <= 0.5:  # Spares comparing most columns with every other.
+        return False
+    some = np.arange(min(len(mixture.rows), ROWS_COMPARED))
+    others = table[2:, mixture.rows[some]]
+    shares = np.maximum(
+        *(mixture.agrees(mixture.rest[some] + sign * others, some, mixture.tolerance) for sign in (1, -1))
+    )
+    shares[index] = 0
+    if shares.max() < MOSTLY:
+        return False
+    own, other = (len(np.unique(table[2 + line, mixture.rows])) for line in (index, shares.argmax()))
+    # When that cannot be told, the product is the one with more distinct values.
+    return bool(exponent > 0.5 if error < EXPONENT_ERROR or 0.9 < own / other < 1 / 0.9 else own > other)
+
+
+def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
+    """Whether the column is the actual times a price that is not in the table."""
+    distinct = len(np.unique(mixture.actual))
+    some = np.argsort(mixture.rest[:ROWS_COMPARED])
+    if distinct >= FEWEST_ROWS and mixture.agrees(mixture.rest[some], some, SAME_PRICE * mixture.rest.std()) >= MOSTLY:
+        return True
+    if any(_is_fixed_by_level(mixture, category.codes[mixture.rows]) for category in rows.categories.values()):
+        return True
+    # A product has as many distinct values as its factor, unless it is rounded.
+    if len(np.unique(mixture.column)) < min(0.95 * distinct, 0.6 * len(mixture.rows)):
+        return False
+    slopes, errors = mixture.fit
+    zero = rows.actual[np.isfinite(values)] == 0
+    if np.count_nonzero(zero) >= FEWEST_ROWS and np.array_equal(zero, values[np.isfinite(values)] == 0):
+        return bool(abs(slopes[1] - 1) < 0.3 + 3 * errors[1])
+    # Without a working model the two slopes are one, which an honest column can match by chance.
+    working = (
+        correlation(mixture.actual, mixture.predicted) > 0.5
+        and 0.7 < mixture.actual.std() / mixture.predicted.std() < 2
+    )
+    fits = errors[0] < EXPONENT_ERROR and errors[1] < 2 * EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors)
+    return bool(working and fits and mixture.rest.std() > LEAST_PRICE_SPREAD and _is_unrelated(mixture, values, rows))
+
+
+def _is_unrelated(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
+    """Whether the supposed price follows no other column. An honest feature usually has neighbours."""
+    others = (ranks(other[mixture.rows]) for other in rows.numbers.values() if other is not values)
+    limit = max(UNRELATED, 4 / np.sqrt(len(mixture.rows)))
+    return all(abs(correlation(mixture.rest, other)) < limit for other in others)
+
+
+def _is_fixed_by_level(mixture: Mixture, codes: Ints) -> bool:
+    order = np.argsort(codes[: 5 * ROWS_COMPARED], kind="stable")
+    return bool(mixture.agrees(mixture.rest[order], order, mixture.tolerance) >= MOSTLY)

@@ -1,0 +1,1 @@
+"""Patterns in the residual, one to a file. Each proposes corrections, which compete."""

@@ -1,0 +1,1 @@
+"""Errors whose size is uneven."""

@@ -1,0 +1,40 @@
+"""How far each feature's distribution has moved since training."""
+
+import numpy as np
+
+from regdiag.data.rows import Category, Predictions
+from regdiag.stats.numeric import Floats
+from regdiag.stats.quantiles import Distribution
+
+LISTED_FEATURES = 10
+
+
+def moved_features(rows: Predictions) -> dict[str, float]:
+    """The largest distances: Kolmogorov-Smirnov for numbers, total variation for levels. Both run from 0 to 1."""
+    if rows.training is None:
+        return {}
+    distances = {
+        name: _between_levels(before, rows.categories[name])
+        for name, before in rows.training.categories.items()
+        if name in rows.categories
+    }
+    distances |= {
+        name: _between_numbers(before, rows.numbers[name])
+        for name, before in rows.training.numbers.items()
+        if name in rows.numbers
+    }
+    return dict(sorted(distances.items(), key=lambda item: (-round(item[1], 9), item[0]))[:LISTED_FEATURES])
+
+
+def _between_numbers(before: Floats, after: Floats) -> float:
+    """Missing values sort last, so a feature that stopped arriving shows as moved."""
+    first, second = Distribution(before), Distribution(after)
+    return max(
+        float(np.abs(first.share_up_to(at) - second.share_up_to(at)).max()) for at in (first.sorted, second.sorted)
+    )
+
+
+def _between_levels(before: Category, after: Category) -> float:
+    earlier = dict(zip(before.labels, before.counts / before.counts.sum(), strict=True))
+    later = zip(after.labels, after.counts / after.counts.sum(), strict=True)
+    return max(round(1 - float(sum(min(share, earlier.get(label, 0)) for label, share in later)), 12), 0)

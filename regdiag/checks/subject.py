@@ -1,0 +1,129 @@
+"""What the checks examine, with the pieces that several of them share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import fdtrc
+
+from regdiag import words
+from regdiag.data.rows import Predictions
+from regdiag.metrics.blocks import Blocks
+from regdiag.settings import Settings
+from regdiag.stats.groups import sums
+from regdiag.stats.lags import TimeSeries
+from regdiag.stats.numeric import Floats, Mask, range_without_outliers, standardised, varies
+from regdiag.stats.regression import regression
+
+FEWEST_ROWS = 8
+# More far-out rows than this at one end are a tail, which the checks should see.
+MOST_WILD = 5
+
+
+@dataclass(frozen=True)
+class Subject:
+    rows: Predictions
+    settings: Settings
+    blocks: Blocks
+    sequence: TimeSeries | str
+
+    @cached_property
+    def why_untestable(self) -> str | None:
+        if len(self.rows) < FEWEST_ROWS:
+            return f"it needs {FEWEST_ROWS} rows or more"
+        return None if self.rows.residual.any() else "every prediction is exact"
+
+    @cached_property
+    def distinct_predictions(self) -> int:
+        """How many there are, counted up to the four that a cubic needs."""
+        predicted = self.rows.predicted
+        if not varies(predicted):
+            return 1
+        return 4 if len(np.unique(predicted[:100])) >= 4 else min(len(np.unique(predicted)), 4)
+
+    @cached_property
+    def score(self) -> Floats:
+        return standardised(self.rows.predicted)
+
+    @cached_property
+    def line(self) -> Any:
+        """The residual regressed on the prediction, which leaves what regressing the actual on it would."""
+        return regression(self.residual, self.score, min(self.distinct_predictions - 1, 1))
+
+    @cached_property
+    def off_line(self) -> Floats:
+        """What the line leaves, so that a bias is not mistaken for anything else."""
+        return np.asarray(self.residual - np.polynomial.polynomial.polyval(self.score, self.line.params))
+
+    @property
+    def residual(self) -> Floats:
+        """In units of its own typical size."""
+        scaled = self.rows.scaled_residual
+        return np.asarray(scaled / np.sqrt(scaled @ scaled / len(scaled)))
+
+    @cached_property
+    def line_is_exact(self) -> bool:
+        return bool(self.line.ssr < 1e-18 * len(self.rows))
+
+    @cached_property
+    def tame(self) -> Mask:
+        """All rows but the few wild ones, which must not decide a verdict. Rare large counts are not wild."""
+        kept = np.ones(len(self.rows), bool)
+        for values in () if self.rows.is_sparse_counts else (self.rows.predicted, self.rows.scaled_residual):
+            low, high = range_without_outliers(values, MOST_WILD)
+            kept &= (low <= values) & (values <= high)
+        return kept
+
+    @property
+    def without_wild_rows(self) -> str:
+        wild = int((~self.tame).sum())
+        return f" ({words.count(wild, 'extreme row')} set aside.)" if wild else ""
+
+    @cached_property
+    def curve(self) -> "Curve":
+        """The tame rows' residuals fitted by powers of the prediction, each made orthogonal to those before it."""
+        tame = slice(None) if self.tame.all() else self.tame
+        weight = self.rows.weight
+        residual, score = self.rows.residual[tame], standardised(self.rows.predicted[tame])
+        root = np.ones(len(score)) if weight is None else np.sqrt(weight[tame] / weight.mean())
+        left = residual * root
+        total, basis, fitted = float(left @ left) or 1.0, list[Floats](), []
+        for power in range(self.distinct_predictions):
+            term = basis[-1] * score if power else root
+            for earlier in basis:
+                term -= (term @ earlier) * earlier
+            size = float(np.linalg.norm(term))
+            term *= 1 / size if size > 1e-8 else 0
+            basis.append(term)
+            fitted.append(float(left @ term))
+            left -= fitted[-1] * term
+        ways = [block[tame] for block in self.blocks.own.values() or [np.arange(len(self.rows))]]
+        scores = [np.array([sums(block, left * term) for term in basis]) for block in ways]
+        return Curve(np.array(fitted) / np.sqrt(total), [by_block / np.sqrt(total) for by_block in scores])
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Each power's part of the residual, and what each block of rows adds to the noise in that part."""
+
+    parts: Floats
+    scores: list[Floats]
+
+    def shares(self, powers: slice) -> Floats:
+        """Of the squared error."""
+        return self.parts[powers] ** 2
+
+    def p_value(self, powers: slice) -> float:
+        """From the blocks, so that errors which linger or cluster raise no false alarm."""
+        return max(_clustered_p_value(self.parts[powers], scores[powers]) for scores in self.scores)
+
+
+def _clustered_p_value(fitted: Floats, scores: Floats) -> float:
+    terms, blocks = scores.shape
+    if blocks <= terms + 1:
+        return 1.0
+    # Few blocks understate the noise, by about the share of them that the fit uses up.
+    covariance = scores @ scores.T * blocks / max(blocks - 4, 1) + 1e-14 * np.eye(terms)
+    wald = fitted @ np.linalg.solve(covariance, fitted)
+    return float(fdtrc(terms, blocks - terms, wald * (blocks - terms) / (terms * (blocks - 1))))

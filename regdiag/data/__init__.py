@@ -1,0 +1,1 @@
+"""The test set, prepared once, and the forecasts of it."""

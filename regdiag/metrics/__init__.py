@@ -1,0 +1,1 @@
+"""Every figure that needs all rows, from summaries of batches that merge."""

@@ -1,0 +1,115 @@
+"""Building blocks for plots: axes that one wild row cannot squash, clouds of rows and binned means."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regdiag.data.rows import SMALLEST_GROUP, Predictions, Timeline
+from regdiag.record.schema import Axis, Mark, Plot
+from regdiag.stats.groups import means, sums
+from regdiag.stats.numeric import Floats, Ints, range_without_outliers, varies
+
+# Past this many rows, points hide one another and swell the files, so density is drawn.
+MOST_POINTS = 1_000
+DENSITY_CELLS = (72, 44)
+MOST_AT_EDGE = 12
+
+
+def axis(label: str, *values: ArrayLike, kind: Literal["number", "time", "percent"] = "number") -> Axis:
+    """An axis that spans all these values. Its ends are round, so they give away no row's value."""
+    low = min(float(np.min(part)) for part in values)
+    high = max(float(np.max(part)) for part in values)
+    span = high - low if varies(np.array([low, high])) else abs(high) or 1.0
+    digits = 1 - math.floor(math.log10(span) - 0.5)
+    return Axis(label=label, low=round(low - span / 25, digits), high=round(high + span / 25, digits), kind=kind)
+
+
+def shown_range(values: Floats, rows: Predictions, most_wild: int | None = None) -> tuple[float, float]:
+    """The extremes are single rows, so a confidential plot takes its range from further in."""
+    if not rows.confidential:
+        return range_without_outliers(values, most_wild)
+    skipped = min(max(SMALLEST_GROUP, len(values) // 200), (len(values) - 1) // 3)
+    low, high = (float(np.partition(values, rank)[rank]) for rank in (skipped, -1 - skipped))
+    return low - (high - low) / 7, high + (high - low) / 7
+
+
+def time_axis(time: Timeline) -> Axis:
+    """The axis for `time.local`."""
+    return axis(time.name, time.local, kind="time" if time.is_calendar else "number")
+
+
+def named_axis(label: str, names: Sequence[str]) -> Axis:
+    """An axis with one name at each of the positions 0, 1, 2 and so on."""
+    return Axis(label=label, low=-0.6, high=len(names) - 0.4, names=tuple(names))
+
+
+def mark(kind: Any, label: str = "", **coordinates: ArrayLike) -> Mark:
+    """A layer from arrays: mark("line", x=..., y=...), mark("band", x=..., low=..., high=...), mark("hline", y=0)."""
+    return Mark(kind=kind, label=label, **{name: np.atleast_1d(part).tolist() for name, part in coordinates.items()})
+
+
+def cloud(
+    x: Floats, y: Floats, x_axis: Axis, y_axis: Axis, *, confidential: bool, flagged: Ints | None = None
+) -> list[Mark]:
+    """The rows as points, or as density when they are many. Flagged rows and those off the axes stay visible."""
+    if confidential:
+        return [density(x, y, x_axis, y_axis, (24, 16), least=SMALLEST_GROUP)]
+    outside = np.flatnonzero((x < x_axis.low) | (x > x_axis.high) | (y < y_axis.low) | (y > y_axis.high))
+    beyond = np.maximum(_overshoot(x[outside], x_axis), _overshoot(y[outside], y_axis))
+    shown = outside[np.argsort(-beyond, kind="stable")[:MOST_AT_EDGE]]
+    if flagged is not None:
+        shown = np.union1d(shown, flagged)
+    if len(x) <= MOST_POINTS:
+        rows = mark("points", x=np.delete(x, outside), y=np.delete(y, outside))
+    else:
+        rows = density(x, y, x_axis, y_axis, DENSITY_CELLS)
+    return [rows, mark("flagged", x=x[shown], y=y[shown])] if len(shown) else [rows]
+
+
+def density(
+    x: Floats, y: Floats, x_axis: Axis, y_axis: Axis, cells: tuple[int, int], *, least: int = 1, kind: Any = "density"
+) -> Mark:
+    """Rows per cell of a grid over both axes. Cells with fewer than `least` rows are left empty."""
+    across, up = cells
+    cell = cell_of(y, y_axis, up) * (across + 2) + cell_of(x, x_axis, across)
+    counts = np.bincount(cell, minlength=(across + 2) * (up + 2)).reshape(up + 2, across + 2)[1:-1, 1:-1]
+    return mark(kind, counts=np.where(counts >= least, counts, 0))
+
+
+def cell_of(values: Floats, along: Axis, cells: int) -> Ints:
+    """Which of equal cells each value is in, from 1. Values off the axis get 0 or cells + 1."""
+    return np.clip((values - along.low) * (cells / (along.high - along.low)) + 1, 0, cells + 1).astype(np.int32)
+
+
+def binned_means(
+    x: Floats, y: Floats, groups: Ints, *, confidential: bool, label: str = "", kind: Any = "means"
+) -> Mark:
+    """The mean of y in each group, at the group's mean x, with a 95% range. A "band" joins them up."""
+    rows = np.bincount(groups)
+    kept = rows >= (SMALLEST_GROUP if confidential else 2)
+    centre, mean = (means(groups, values) for values in (x, y))
+    squares = sums(groups, (y - mean[groups]) ** 2)[kept]
+    margin = 1.96 * np.sqrt(squares / (rows[kept] - 1) / rows[kept])
+    return mark(kind, label, x=centre[kept], y=mean[kept], low=mean[kept] - margin, high=mean[kept] + margin)
+
+
+def plot(title: str, caption: str, x: Axis, y: Axis, *marks: Mark) -> Plot:
+    """Assemble a plot, keeping each coordinate to a few digits of its axis's range."""
+    rounded = []
+    for layer in marks:
+        ends = x if layer.kind == "ranges" else y
+        axes = {"x": x, "y": y, "low": ends, "high": ends}
+        rounded.append(layer.model_copy(update={name: _rounded(getattr(layer, name), on) for name, on in axes.items()}))
+    return Plot(title=title, caption=caption, x=x, y=y, marks=tuple(rounded))
+
+
+def _rounded(values: tuple[float, ...], along: Axis) -> tuple[float, ...]:
+    digits = 3 - math.floor(math.log10(along.high - along.low))
+    return tuple(round(value, digits) + 0.0 for value in values)
+
+
+def _overshoot(values: Floats, along: Axis) -> Floats:
+    return np.abs(values - (along.low + along.high) / 2) / (along.high - along.low) - 0.5

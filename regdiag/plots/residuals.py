@@ -1,0 +1,168 @@
+"""The four classic plots of the residuals."""
+
+import numpy as np
+from scipy.special import betaincinv, ndtr, ndtri
+
+from regdiag import words
+from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.plots import charts
+from regdiag.record.schema import Axis, Mark, Plot
+from regdiag.stats.groups import quantile_bins
+from regdiag.stats.numeric import Floats, Ints, range_without_outliers, thinned, varies
+from regdiag.stats.quantiles import Distribution
+
+ZERO = charts.mark("hline", y=0)
+QQ_POINTS = 90
+
+
+def residual_axis(rows: Predictions) -> Axis:
+    return charts.axis(words.labelled("Residual", rows.unit), charts.shown_range(rows.residual, rows), 0)
+
+
+def against_fitted(rows: Predictions, y: Axis, worst: Ints) -> Plot:
+    x = charts.axis(words.labelled("Predicted", rows.unit), charts.shown_range(rows.predicted, rows))
+    marks = charts.cloud(rows.predicted, rows.residual, x, y, confidential=rows.confidential, flagged=worst)
+    means = _means(rows, rows.predicted, quantile_bins(rows.predicted, _bins(rows, 16), "up"))
+    caption = _furthest(
+        rows, means, [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x]
+    )
+    return charts.plot("Residuals against fitted values", caption, x, y, *marks, ZERO, means)
+
+
+def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
+    if rows.time is None:
+        position, title = rows.row_number.astype(float), "Residuals in file order"
+        x, groups = (
+            charts.axis("Row in the file (not time)", position),
+            quantile_bins(position, _bins(rows, 24), "down"),
+        )
+    else:
+        position, title = rows.time.local, "Residuals in time order"
+        x, groups = charts.time_axis(rows.time), quantile_bins(rows.time.values, _bins(rows, 24), "down")
+    marks = charts.cloud(position, rows.residual, x, y, confidential=rows.confidential, flagged=worst)
+    means = _means(rows, position, groups)
+    if rows.time is None:
+        caption = "There is no time column, so a pattern here may only be how the file was sorted."
+    else:
+        nearest = np.minimum(np.searchsorted(position, means.x), len(rows) - 1)
+        is_long = rows.time.is_calendar and x.high - x.low > 20 * 86_400
+        places = [
+            f"around {rows.time.label(row)[: 7 if rows.confidential and is_long else 10 if is_long else None]}"
+            for row in nearest
+        ]
+        caption = _furthest(rows, means, places)
+    return charts.plot(title, caption, x, y, *marks, ZERO, means)
+
+
+def _bins(rows: Predictions, most: int) -> int:
+    return min(max(len(rows) // 20, 1), most)
+
+
+def _means(rows: Predictions, x: Floats, groups: Ints) -> Mark:
+    if groups.max() < 2:
+        return charts.mark("band")
+    return charts.binned_means(x, rows.residual, groups, confidential=rows.confidential, kind="band")
+
+
+def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
+    if not means.y:
+        low, high = (words.number(float(end)) for end in np.quantile(rows.residual, [0.1, 0.9]))
+        return (
+            "Too few rows differ for a running mean."
+            if rows.confidential
+            else f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
+        )
+    mean, margin = np.array(means.y), np.subtract(means.high, means.y)
+    # Three standard errors, because one stretch in twenty leaves a 95% band by chance.
+    clear = np.abs(mean) * (np.abs(mean) > 1.55 * margin)
+    if clear.max() <= 0.1 * np.sqrt(np.mean(rows.residual**2)):
+        return "The running mean (line, with its 95% band) stays near zero throughout."
+    if np.ptp(mean) < abs(level := float(mean.mean())) / 2:
+        return (
+            f"The running mean (line) stays near {words.amount(level, rows.unit)}: predictions run"
+            f" {words.direction(level)} throughout."
+        )
+    worst = int(np.argmax(clear))
+    return (
+        f"The running mean (line, with its 95% band) strays most {places[worst]}, where predictions run "
+        f"{words.amount(abs(mean[worst]), rows.unit)} {words.direction(mean[worst])}."
+    )
+
+
+def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None:
+    ordered, count = residuals.sorted, len(rows)
+    if count < (4 * SMALLEST_GROUP if rows.confidential else 3) or not varies(ordered):
+        return None
+    reach = -ndtri(0.625 / (count + 0.25))
+    ranks = np.unique(
+        np.clip(np.round(ndtr(np.linspace(-reach, reach, QQ_POINTS)) * (count + 0.25) - 0.625), 0, count - 1).astype(
+            int
+        )
+    )
+    ranks = np.arange(count) if count <= QQ_POINTS else ranks
+    seen = ordered[ranks]
+    if rows.confidential:
+        starts = np.unique(ranks // SMALLEST_GROUP * SMALLEST_GROUP)
+        starts = starts[starts + SMALLEST_GROUP <= count]
+        ranks, seen = (
+            starts + SMALLEST_GROUP // 2,
+            np.clip(ordered[starts[:, None] + np.arange(SMALLEST_GROUP)], *charts.shown_range(ordered, rows)).mean(
+                axis=1
+            ),
+        )
+    normal = ndtri((ranks + 0.625) / (count + 0.25))
+    lower, upper = np.quantile(thinned(ordered), [0.25, 0.75])
+    centre, spread = (lower + upper) / 2, (upper - lower) / 1.349 or float(ordered.std())
+    low, high = (centre + spread * ndtri(betaincinv(ranks + 1, count - ranks, share)) for share in (0.025, 0.975))
+    # The tails are the point of this plot, so only a lone row or two may fall off it.
+    y = charts.axis(words.labelled("Residual", rows.unit), range_without_outliers(seen, most_wild=2))
+    off_axis = (seen < y.low) | (seen > y.high)
+    marks = [
+        charts.mark("band", x=normal, low=low, high=high),
+        charts.mark("guide", x=normal[[0, -1]], y=centre + spread * normal[[0, -1]]),
+        charts.mark("points", x=normal[~off_axis], y=seen[~off_axis]),
+        charts.mark("flagged", x=normal[off_axis], y=seen[off_axis]),
+    ]
+    tails = {"too low": (seen > high)[normal > 1.5][::-1], "too high": (seen < low)[normal < -1.5]}
+    heavy = [side for side, beyond in tails.items() if len(beyond) > 1 and (beyond.mean() > 0.5 or beyond[:2].all())]
+    if heavy:
+        where = "both ends" if len(heavy) == 2 else "the top" if heavy == ["too low"] else "the bottom"
+        caption = (
+            f"Points leave the 95% band at {where}: predictions far {' or far '.join(heavy)} are more common than a"
+            " bell curve allows."
+        )
+    else:
+        caption = "Neither tail is clearly heavier than that of a bell curve (dashed, with a 95% band for each point)."
+    return charts.plot(
+        "Residuals against a bell curve (QQ)",
+        caption,
+        charts.axis("Standard deviations of a bell curve", normal),
+        y,
+        *marks,
+    )
+
+
+def histogram(rows: Predictions, x: Axis, residuals: Distribution) -> Plot | None:
+    if not varies(rows.residual):
+        return None
+    edges = np.linspace(x.low, x.high, int(np.clip(np.sqrt(len(rows)) * 1.5, 6, 48)) + 1)
+    counts = np.diff(np.searchsorted(residuals.sorted, edges))
+    beyond = len(rows) - int(counts.sum())
+    counts = np.where(counts >= SMALLEST_GROUP, counts, 0) if rows.confidential else counts
+    along = np.linspace(x.low, x.high, 60)
+    mean, spread = rows.residual.mean(), rows.residual.std()
+    bell = (
+        len(rows)
+        * (edges[1] - edges[0])
+        * np.exp(-(((along - mean) / spread) ** 2) / 2)
+        / (spread * np.sqrt(2 * np.pi))
+    )
+    y = charts.axis("Rows", 0, counts, bell).model_copy(update={"low": 0.0})
+    low, high = (words.number(float(end), 2 if rows.confidential else 3) for end in residuals.quantile([0.25, 0.75]))
+    caption = (
+        f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}. The dashed bell curve has the same"
+        " mean and spread."
+    )
+    caption += f" {words.count(beyond, 'row lies', 'rows lie')} beyond the axis." if beyond else ""
+    marks = [charts.mark("bars", x=(edges[1:] + edges[:-1]) / 2, y=counts), charts.mark("guide", x=along, y=bell)]
+    return charts.plot("Histogram of the residuals", caption, x, y, *marks)

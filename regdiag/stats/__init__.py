@@ -1,0 +1,1 @@
+"""Standard methods on plain arrays, once each, and with no words."""
