@@ -19,7 +19,7 @@ test-lowest: .venv-lowest/installed pango
 	.venv-lowest/bin/pytest -q -n auto --ignore tests/causes/test_benchmarks.py
 
 snapshots: install
-	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots tests/test_docs.py::test_an_editor_is_offered_every_setting
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from regdiag.errors import InputError
+from regdiag.plugins import metric
 from regdiag.version import VERSION
 
 if TYPE_CHECKING:
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from regdiag.api.report import Diff, Report, diff, load
 
 __version__ = VERSION
-__all__ = ["Diff", "InputError", "Report", "diagnose", "diagnose_model", "diff", "load"]
+__all__ = ["Diff", "InputError", "Report", "diagnose", "diagnose_model", "diff", "load", "metric"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 from regdiag.errors import InputError
 from regdiag.rules import CheckRule
-from regdiag.settings import GateSetting, Settings, make_settings
+from regdiag.settings import OPTIONS, GateSetting, Settings, make_settings
 
 CONFIG_FILE = Path("regdiag.toml")
 
@@ -21,7 +21,7 @@ def layered(config: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
     filed = make_settings({name: config.get(name) for name in ("gates", "notes")})
     replaced = {_subject(gate) for gate in settings.gates}
     kept = [gate for gate in filed.gates if _subject(gate) not in replaced]
-    return settings.but(gates=(*kept, *settings.gates), notes=filed.notes | settings.notes)
+    return make_settings(values | {"gates": (*kept, *settings.gates), "notes": filed.notes | settings.notes})
 
 
 def read_config(path: Path | None) -> dict[str, Any]:
@@ -35,9 +35,10 @@ def read_config(path: Path | None) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     make_settings(config | dict.fromkeys(("lower", "upper", "coverage")), source=f"{path}: ")
-    for name in ("train", "templates", "out", "baseline"):
-        if name in config and (name != "baseline" or (path.parent / str(config[name])).is_file()):
-            config[name] = str(path.parent / config[name])
+    for name, value in config.items():
+        if OPTIONS[name].is_path or (name == "baseline" and (path.parent / str(value)).is_file()):
+            is_list = isinstance(value, list)
+            config[name] = [str(path.parent / str(one)) for one in value] if is_list else str(path.parent / str(value))
     return config
 
 

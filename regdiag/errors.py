@@ -12,6 +12,14 @@ class TooLargeError(InputError):
     """The input is past one of the stated limits."""
 
 
+class NoColumnError(InputError):
+    """The actual or the prediction cannot be found."""
+
+    def __init__(self, fact: str, way_out: str = "") -> None:
+        super().__init__(f"{fact} {way_out}".strip())
+        self.fact = fact
+
+
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known name, with a space before it, or nothing."""
     by_lower_case = {name.lower(): name for name in known}

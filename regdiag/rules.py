@@ -1,11 +1,9 @@
 """The grammar of a gate's rule. Rules are matched against patterns and never evaluated as code."""
 
+import math
 import operator
 import re
 from dataclasses import dataclass
-
-from regdiag.catalog import CHECKS, METRICS, WITHIN, kind_of, tolerance_name
-from regdiag.errors import did_you_mean
 
 COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?"
@@ -14,6 +12,7 @@ METRIC_RULE = re.compile(r"([\w.%+-]+) ?(<=|>=|<|>) ?(.+)")
 FIXED_LIMIT = re.compile(rf"([-+]?{NUMBER}) ?(%?)")
 RELATIVE_LIMIT = re.compile(rf"(?:({NUMBER}) ?\* ?)?baseline(?: ?\* ?({NUMBER}))?(?: ?([-+]) ?({NUMBER}))?")
 LONGEST_RULE = 200
+WITHIN = "within_"
 # Joins every set of gates, so that a model cannot pass by skipping its hardest rows.
 NO_MISSING_PREDICTIONS = "missing_predictions <= 0"
 
@@ -32,6 +31,9 @@ class MetricRule:
     comparison: str
     offset: float
     factor: float | None = None
+    has_percent_sign: bool = False
+    # Whether the metric is best at zero, which only its definition can tell.
+    is_signed: bool = False
 
     def limit(self, baseline: float = 0.0) -> float:
         """A factor is a share of the baseline's size, so that it loosens a negative R² as it does a positive one."""
@@ -39,10 +41,6 @@ class MetricRule:
             return self.offset
         baseline = abs(baseline) if self.is_signed else baseline
         return baseline + (self.factor - 1) * abs(baseline) + self.offset
-
-    @property
-    def is_signed(self) -> bool:
-        return kind_of(self.metric).better == "zero"
 
     def holds(self, value: float, limit: float) -> bool:
         return bool(COMPARISONS[self.comparison](self._judged(value), limit))
@@ -56,30 +54,30 @@ class MetricRule:
         return abs(value) if self.is_signed and self.factor is not None else value
 
 
+def tolerance_name(typed: object) -> str:
+    """One spelling for each tolerance, so that 5.0 and 5 name the same metric."""
+    text = str(typed).strip()
+    try:
+        size = float(text.removesuffix("%"))
+    except ValueError:
+        size = math.nan
+    if not 0 <= size < math.inf:
+        raise ValueError(f'"{text}" is not a tolerance. Give an error such as 5, or a share of the actual such as 15%')
+    return f"{size:.15g}" + ("%" if text.endswith("%") else "")
+
+
 def metric_key(typed: str) -> str:
-    if typed.startswith(WITHIN):
-        return WITHIN + tolerance_name(typed.removeprefix(WITHIN))
-    if typed not in METRICS:
-        raise ValueError(f'There is no metric "{typed}".{did_you_mean(typed, METRICS)}')
-    return typed
+    return WITHIN + tolerance_name(typed.removeprefix(WITHIN)) if typed.startswith(WITHIN) else typed
 
 
 def parse_rule(rule: str) -> CheckRule | MetricRule:
     text = " ".join(rule.lower().replace("≤", "<=").replace("≥", ">=").split()) if len(rule) <= LONGEST_RULE else ""
     if found := CHECK_RULE.fullmatch(text):
-        if found[1] not in CHECKS:
-            raise ValueError(f'There is no check "{found[1]}".{did_you_mean(found[1], CHECKS)}')
         return CheckRule(found[1], ("pass",) if found[2] == "passes" else ("pass", "warn"))
     if found := METRIC_RULE.fullmatch(text):
         metric = metric_key(found[1])
         if fixed := FIXED_LIMIT.fullmatch(found[3]):
-            if fixed[2] and kind_of(metric).unit != "percent":
-                raise ValueError(f'In "{rule}", {metric} is not a percentage. Leave out the % sign')
-            if kind_of(metric)[1:3] == ("percent", "higher") and not fixed[2] and 0 < float(fixed[1]) < 1:
-                raise ValueError(
-                    f'In "{rule}", {metric} is a percentage. Write {100 * float(fixed[1]):g}, or {fixed[1]}%'
-                )
-            return MetricRule(metric, found[2], float(fixed[1]))
+            return MetricRule(metric, found[2], float(fixed[1]), has_percent_sign=bool(fixed[2]))
         if relative := RELATIVE_LIMIT.fullmatch(found[3]):
             before, after, sign, offset = relative.groups()
             return MetricRule(

@@ -1,34 +1,51 @@
-"""Every setting, declared once. Each is a flag, a key in regdiag.toml, a Python keyword and a query parameter."""
-
-from __future__ import annotations
+"""What was asked. Each setting is declared once, as a flag, a key, a Python keyword and a query parameter."""
 
 import math
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from regdiag.catalog import WITHIN, tolerance_name
 from regdiag.errors import InputError, did_you_mean
-from regdiag.rules import NO_MISSING_PREDICTIONS, CheckRule, MetricRule, metric_key, parse_rule
+from regdiag.rules import NO_MISSING_PREDICTIONS, CheckRule, MetricRule, metric_key, parse_rule, tolerance_name
 
 FORMATS = ("pdf", "html", "md", "json")
-# A list is plural in TOML and Python, and a repeated singular flag.
-SINGULAR = {"segments": "segment", "features": "feature", "tolerances": "tolerance", "gates": "gate", "notes": "note"}
-REPEATED = {*SINGULAR, "entity", "where", "ignore", "scorecard", "bounds"}
-# The settings that each name one column.
-COLUMN_ROLES = ("actual", "predicted", "time", "horizon", "split", "id", "weight", "lower", "upper")
-# These say where files lie and how they are spelled, so they stay out of the record.
-UNRECORDED = {"out", "templates", "sep", "decimal", "date_format", "encoding", "sheet"}
 WINDOW = re.compile(r"([1-9]\d{0,8}) ?(min|h|d|w|)", re.IGNORECASE)
-# What a saved baseline holds for each level of a segment.
-LEVEL_METRICS = ("rmse", "mae", "r2", "bias")
 
 
-def flag(name: str) -> str:
-    return "--" + SINGULAR.get(name, name).replace("_", "-")
+@dataclass(frozen=True)
+class Option:
+    """What the command, regdiag.toml, Python, the service and the record need to know of a setting."""
+
+    help: str
+    # What `--help` calls its value.
+    value: str = ""
+    # Its type as a Python keyword.
+    python: str = "str"
+    # A list is plural in TOML and Python, and a repeated singular flag.
+    singular: str | None = None
+    is_repeated: bool = False
+    # Starts a section of `--help`.
+    heading: str | None = None
+    is_column: bool = False
+    # Relative to the regdiag.toml that holds it, and never for a request to set.
+    is_path: bool = False
+    # Where files lie and how they are spelled stays out of the record.
+    is_recorded: bool = True
+    # Under a server's gates, a request may change it: always, unless the server's file sets it, or never.
+    request: Literal["free", "unless filed", "never"] = "unless filed"
+    # Binds a request only under gates against the baseline.
+    picks_baseline: bool = False
+
+
+_column = partial(Option, value="COLUMN", python="str | Data", is_column=True)
+_columns = partial(Option, value="COLUMN", python="str | Iterable[str]", is_repeated=True)
+_spelling = partial(Option, is_recorded=False, request="free")
+_folder = partial(Option, value="FOLDER", python="File", is_path=True, is_recorded=False)
 
 
 def _items(value: Any) -> list[Any]:
@@ -62,6 +79,14 @@ def _weights(value: Any) -> dict[str, Any]:
     return weights
 
 
+def _tolerances(value: Any) -> list[str]:
+    return list(dict.fromkeys(map(tolerance_name, _items(value))))
+
+
+def _notes(value: Any) -> dict[str, str]:
+    return {key: str(note) for key, note in _pairs(value)}
+
+
 def _bounds(value: Any) -> list[float | None]:
     ends = [end.strip().lower() for item in _items(value) for end in str(item).split(",")]
     if len(ends) != 2:
@@ -88,6 +113,13 @@ def _separator(value: str) -> str:
 Names = Annotated[tuple[str, ...], BeforeValidator(_items)]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Positive = Annotated[float, Field(gt=0, lt=1e70)]
+Count = Annotated[int, Field(ge=0)]
+Percentage = Annotated[float, Field(gt=1, lt=100)]
+Bounds = Annotated[tuple[float | None, float | None], BeforeValidator(_bounds)]
+Window = Annotated[str, AfterValidator(_window)]
+Separator = Annotated[str, AfterValidator(_separator)]
+Paper = Annotated[Literal["A4", "Letter"], BeforeValidator(lambda value: str(value).capitalize())]
+Plugins = Annotated[tuple[Any, ...], BeforeValidator(_items)]
 
 
 class Declared(BaseModel):
@@ -134,77 +166,144 @@ class GateSetting(Declared):
 
 
 class Settings(Declared):
-    actual: str | None = Field(default=None, description="column of true values (default: the one with a usual name)")
-    predicted: str | None = Field(
-        default=None, description="column of predictions (default: the one with a usual name)"
-    )
-    time: str | None = Field(default=None, description='column that orders the rows (default: the dates; "" for none)')
-    entity: Names = Field(default=(), description="column that tells apart series sharing time steps")
-    horizon: str | None = Field(default=None, description="column of steps ahead in a backtest")
-    split: str | None = Field(
-        default=None, description='column that marks training, validation and test rows ("" for none)'
-    )
-    where: Annotated[dict[str, tuple[str, ...]], BeforeValidator(_filters)] = Field(
-        default={}, description="keep only the rows with column=value"
-    )
-    segments: Names | None = Field(
-        default=None, description='column to break the error down by; a:b crosses two; "" for none'
-    )
-    features: Names | None = Field(default=None, description="column to search for causes (default: every usable one)")
-    ignore: Names = Field(default=(), description="column to leave out")
-    id: str | None = Field(default=None, description="column that names the rows")
-    weight: str | None = Field(default=None, description="column of sample weights")
-    model: Name | None = Field(default=None, description="the model's name (default: the file's)")
-    model_version: Name | None = Field(
-        default=None, description="its version (default: the start of the data's fingerprint)"
-    )
-    unit: Name | None = Field(default=None, description="the target's unit, shown beside every figure")
-    n_features: int | None = Field(default=None, ge=0, description="number of features, for adjusted R²")
+    """Never rewritten: what a table settles is in `Resolved`."""
+
+    actual: Annotated[
+        str | None, _column("column of true values (default: the one with a usual name)", heading="columns")
+    ] = None
+    predicted: Annotated[str | None, _column("column of predictions (default: the one with a usual name)")] = None
+    time: Annotated[str | None, _column('column that orders the rows (default: the dates; "" for none)')] = None
+    entity: Annotated[Names, _columns("column that tells apart series sharing time steps", python="str | Data")] = ()
+    horizon: Annotated[str | None, _column("column of steps ahead in a backtest")] = None
+    split: Annotated[
+        str | None, _column('column that marks training, validation and test rows ("" for none)', request="never")
+    ] = None
+    where: Annotated[
+        dict[str, tuple[str, ...]],
+        BeforeValidator(_filters),
+        _columns("keep only the rows with column=value", value="COLUMN=VALUE", python="Pairs", request="never"),
+    ] = {}
+    segments: Annotated[
+        Names | None,
+        _columns(
+            'column to break the error down by; a:b crosses two; "" for none',
+            python="str | Data",
+            singular="segment",
+            request="free",
+        ),
+    ] = None
+    features: Annotated[
+        Names | None,
+        _columns(
+            "column to search for causes (default: every usable one)",
+            python="str | Data",
+            singular="feature",
+            request="free",
+        ),
+    ] = None
+    ignore: Annotated[Names, _columns("column to leave out", request="never")] = ()
+    id: Annotated[str | None, _column("column that names the rows")] = None
+    weight: Annotated[str | None, _column("column of sample weights", request="never")] = None
+    model: Annotated[
+        Name | None, Option("the model's name (default: the file's)", "NAME", heading="naming", picks_baseline=True)
+    ] = None
+    model_version: Annotated[
+        Name | None,
+        Option("its version (default: the start of the data's fingerprint)", python="str | int", request="free"),
+    ] = None
+    unit: Annotated[Name | None, Option("the target's unit, shown beside every figure")] = None
+    n_features: Annotated[
+        Count | None, Option("number of features, for adjusted R²", python="int", heading="metrics and checks")
+    ] = None
     tolerances: Annotated[
-        tuple[str, ...], BeforeValidator(lambda value: list(dict.fromkeys(map(tolerance_name, _items(value)))))
-    ] = Field(default=(), max_length=20, description="an error that the business accepts: 5, or 15% of the actual")
-    under_cost: Positive = Field(default=1, description="cost of predicting too low, relative to too high (default: 1)")
-    huber_delta: Positive | None = Field(
-        default=None, description="δ of the Huber loss (default: the 85th percentile error)"
-    )
-    bounds: Annotated[tuple[float | None, float | None], BeforeValidator(_bounds)] | None = Field(
-        default=None, description="lowest and highest possible value, such as 0 100 or 0 none"
-    )
-    window: Annotated[str, AfterValidator(_window)] | None = Field(
-        default=None, description="span of the rolling R², such as 30D (default: a tenth of the rows)"
-    )
-    lower: str | None = Field(default=None, description="column with the lower end of a prediction interval")
-    upper: str | None = Field(default=None, description="column with its upper end")
-    coverage: float | None = Field(
-        default=None, gt=1, lt=100, description="percentage of actuals that it should hold, as 90"
-    )
-    train: Path | None = Field(default=None, description="the training table, for shift checks and out-of-sample R²")
-    baseline: str | None = Field(
-        default=None, description='a column, a predictions file, a saved report, a saved version, or "previous"'
-    )
-    gates: Annotated[tuple[GateSetting, ...], BeforeValidator(_items)] = Field(
-        default=(), max_length=100, description='a release criterion, such as "mae <= 3.5"'
-    )
-    allow_no_baseline: bool = Field(default=False, description="skip the gates against the baseline if there is none")
-    scorecard: Annotated[dict[str, Positive], BeforeValidator(_weights)] = Field(
-        default={}, description="metric=weight, for naming the better version"
-    )
-    notes: Annotated[dict[str, str], BeforeValidator(lambda value: {key: str(note) for key, note in _pairs(value)})] = (
-        Field(default={}, description="key=value for the first page: commit, ticket, author")
-    )
-    confidential: bool = Field(default=False, description="show no single row in any format")
-    sep: Annotated[str, AfterValidator(_separator)] | None = Field(
-        default=None, description="the character between columns"
-    )
-    decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
-    date_format: str | None = Field(default=None, description="how dates are spelled, such as %d/%m/%Y")
-    encoding: str = Field(default="utf-8", description="the text encoding (default: utf-8)")
-    sheet: str | None = Field(default=None, description="the sheet of a workbook")
-    templates: Path | None = Field(default=None, description="a folder whose templates override ours, block by block")
-    paper: Annotated[Literal["A4", "Letter"], BeforeValidator(lambda value: str(value).capitalize())] = Field(
-        default="A4", description="A4 (default) or Letter"
-    )
-    out: Path = Field(default=Path("reports"), description="the folder of saved reports (default: reports)")
+        tuple[str, ...],
+        Field(max_length=20),
+        BeforeValidator(_tolerances),
+        Option(
+            "an error that the business accepts: 5, or 15% of the actual",
+            "ERROR",
+            "Limits",
+            "tolerance",
+            True,
+            request="free",
+        ),
+    ] = ()
+    under_cost: Annotated[
+        Positive,
+        Option("cost of predicting too low, relative to too high (default: 1)", python="float", request="never"),
+    ] = 1
+    huber_delta: Annotated[
+        Positive | None,
+        Option("δ of the Huber loss (default: the 85th percentile error)", python="float", request="never"),
+    ] = None
+    bounds: Annotated[
+        Bounds | None,
+        Option("lowest and highest possible value, such as 0 100 or 0 none", "LIMIT", "Limits", is_repeated=True),
+    ] = None
+    window: Annotated[
+        Window | None,
+        Option(
+            "span of the rolling R², such as 30D (default: a tenth of the rows)", python="str | int", request="never"
+        ),
+    ] = None
+    lower: Annotated[str | None, _column("column with the lower end of a prediction interval")] = None
+    upper: Annotated[str | None, _column("column with its upper end")] = None
+    coverage: Annotated[
+        Percentage | None, Option("percentage of actuals that it should hold, as 90", python="float")
+    ] = None
+    train: Annotated[
+        Path | None,
+        Option("the training table, for shift checks and out-of-sample R²", "FILE", "File | Data", is_path=True),
+    ] = None
+    plugins: Annotated[
+        Plugins, Option("a Python file with your own metrics", "FILE", "Plugins", "plugin", True, is_path=True)
+    ] = ()
+    baseline: Annotated[
+        str | None,
+        Option(
+            'a column, a predictions file, a saved report, a saved version, or "previous"',
+            python="File | Data | Report",
+            heading="release review",
+            picks_baseline=True,
+        ),
+    ] = None
+    gates: Annotated[
+        tuple[GateSetting, ...],
+        Field(max_length=100),
+        BeforeValidator(_items),
+        Option('a release criterion, such as "mae <= 3.5"', "RULE", "Gates", "gate", True, request="free"),
+    ] = ()
+    allow_no_baseline: Annotated[
+        bool,
+        Option(
+            "skip the gates against the baseline if there is none", python="bool", request="never", picks_baseline=True
+        ),
+    ] = False
+    scorecard: Annotated[
+        dict[str, Positive],
+        BeforeValidator(_weights),
+        Option(
+            "metric=weight, for naming the better version", "METRIC=WEIGHT", "Pairs", is_repeated=True, request="free"
+        ),
+    ] = {}
+    notes: Annotated[
+        dict[str, str],
+        BeforeValidator(_notes),
+        Option(
+            "key=value for the first page: commit, ticket, author", "KEY=VALUE", "Pairs", "note", True, request="free"
+        ),
+    ] = {}
+    confidential: Annotated[bool, Option("show no single row in any format", python="bool", request="free")] = False
+    sep: Annotated[Separator | None, _spelling("the character between columns", heading="reading the file")] = None
+    decimal: Annotated[Literal[".", ","] | None, _spelling("the decimal mark", request="unless filed")] = None
+    date_format: Annotated[str | None, _spelling("how dates are spelled, such as %d/%m/%Y")] = None
+    encoding: Annotated[str, _spelling("the text encoding (default: utf-8)")] = "utf-8"
+    sheet: Annotated[str | None, _spelling("the sheet of a workbook")] = None
+    templates: Annotated[
+        Path | None, _folder("a folder whose templates override ours, block by block", heading="the documents")
+    ] = None
+    paper: Annotated[Paper, Option("A4 (default) or Letter", request="free")] = "A4"
+    out: Annotated[Path, _folder("the folder of saved reports (default: reports)")] = Path("reports")
 
     @model_validator(mode="after")
     def _interval_is_whole(self) -> Self:
@@ -213,27 +312,26 @@ class Settings(Declared):
         return self
 
     @property
-    def required_tolerances(self) -> list[str]:
+    def required_metrics(self) -> list[str]:
         """Those that a gate or the scorecard names."""
-        keys = [gate.metric for gate in self.gates if gate.metric]
-        return [key.removeprefix(WITHIN) for key in (*keys, *self.scorecard) if key.startswith(WITHIN)]
+        return [*(gate.metric for gate in self.gates if gate.metric), *self.scorecard]
 
-    def contract(self, *, has_baseline: bool) -> tuple[GateSetting, ...]:
-        """The gates, with one on missing predictions unless they set a limit of their own that can be judged."""
-        limits_missing = any(
-            gate.metric == "missing_predictions" and (has_baseline or not gate.is_relative) for gate in self.gates
-        )
-        return (
-            self.gates if limits_missing or not self.gates else (*self.gates, GateSetting(rule=NO_MISSING_PREDICTIONS))
-        )
 
-    @property
-    def named_segments(self) -> list[str]:
-        """Those listed, and those that a gate must hold in."""
-        return [*(self.segments or ()), *(gate.each for gate in self.gates if gate.each)]
+OPTIONS = {
+    name: next(part for part in field.metadata if isinstance(part, Option))
+    for name, field in Settings.model_fields.items()
+}
+COLUMN_ROLES = tuple(name for name, option in OPTIONS.items() if option.is_column)
 
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+
+def flag(name: str) -> str:
+    return "--" + (OPTIONS[name].singular or name).replace("_", "-")
+
+
+def with_missing_predictions(gates: tuple[GateSetting, ...], *, has_baseline: bool) -> tuple[GateSetting, ...]:
+    """The gates, with one on missing predictions unless they set a limit of their own that can be judged."""
+    is_limited = any(gate.metric == "missing_predictions" and (has_baseline or not gate.is_relative) for gate in gates)
+    return gates if is_limited or not gates else (*gates, GateSetting(rule=NO_MISSING_PREDICTIONS))
 
 
 def make_settings(values: Mapping[str, Any], source: str = "") -> Settings:

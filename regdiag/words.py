@@ -130,3 +130,11 @@ def counterparts(labels: Iterable[str], others: Iterable[str]) -> dict[str, str]
     respelled = {folded(other): other for other in sorted(others - labels)}
     found = {label: label if label in others else respelled.get(folded(label)) for label in labels}
     return {label: other for label, other in found.items() if other is not None}
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case, and Latin letters without their accents. firstName is two."""
+    plain = unicodedata.normalize(
+        "NFC", re.sub("(?<=[a-zA-Z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
+    )
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())

@@ -1,6 +1,8 @@
 """The manual's examples run, and its lists are complete."""
 
+import inspect
 import json
+import os
 import re
 import runpy
 import shlex
@@ -12,10 +14,12 @@ import tomllib
 import pydantic
 import pytest
 
-from regdiag.catalog import CHECKS, METRICS
+import regdiag
+from regdiag.checks import CHECKS
 from regdiag.cli import main
+from regdiag.metrics.definitions import METRICS
 from regdiag.record.schema import Record
-from regdiag.settings import Settings, make_settings
+from regdiag.settings import OPTIONS, Settings, make_settings
 from tests.tables import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,6 +57,18 @@ def test_every_name_is_documented(page, names):
 @pytest.mark.skipif(pydantic.VERSION.startswith("2.6."), reason="the oldest pydantic words a schema differently")
 def test_the_published_schema_is_current():
     assert json.loads((ROOT / "docs/record.schema.json").read_text(encoding="utf-8")) == Record.model_json_schema()
+
+
+def test_an_editor_is_offered_every_setting():
+    path = ROOT / "regdiag/api/keywords.py"
+    head, opening, _ = path.read_text(encoding="utf-8").partition("total=False):\n")
+    text = head + opening + "".join(f"    {name}: {option.python} | None\n" for name, option in OPTIONS.items())
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        path.write_text(text, encoding="utf-8")
+    assert path.read_text(encoding="utf-8") == text
+    for function in (regdiag.diagnose, regdiag.diagnose_model):
+        assert inspect.signature(function).parameters.keys() >= OPTIONS.keys()
+        assert "huber_delta: δ of the Huber loss" in function.__doc__
 
 
 @pytest.mark.parametrize("script", ["with_statsmodels.py", "with_sklearn.py"])

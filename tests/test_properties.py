@@ -18,11 +18,24 @@ def test_row_order_changes_nothing_when_there_is_time(table, step):
     assert regdiag.diagnose(table.sample(frac=1, random_state=1)).to_json() == regdiag.diagnose(table).to_json()
 
 
-def test_row_order_changes_no_metric_without_time(table):
-    table = table.drop(columns="timestamp").assign(y_true=table.y_true.round())
-    first, second = regdiag.diagnose(table), regdiag.diagnose(table.sample(frac=1, random_state=1))
-    assert (first.metrics, verdicts(first)) == (second.metrics, verdicts(second))
+@pytest.mark.parametrize(("digits", "key"), [(4, None), (0, "row"), (0, None)])
+def test_row_order_changes_no_metric_without_time(table, digits, key):
+    table = table.drop(columns="timestamp").assign(y_true=table.y_true.round(digits), row=np.arange(600))
+    first, second = (
+        regdiag.diagnose(rows, id=key, ignore="row") for rows in (table, table.sample(frac=1, random_state=1))
+    )
+    assert verdicts(first) == verdicts(second)
+    assert first.segments == second.segments
+    assert [one.value for one in first.metrics.values()] == [one.value for one in second.metrics.values()]
+    assert first.record.data.fingerprint == second.record.data.fingerprint
     assert first.record.data.test_fingerprint == second.record.data.test_fingerprint
+    comparison = regdiag.diff(first, second)
+    if digits or key:
+        assert (first.metrics, comparison.paired) == (second.metrics, True)
+    else:  # Nothing but their position tells these rows apart.
+        assert first.metrics["rmse"].high == approx(second.metrics["rmse"].high, rel=0.01)
+        assert (comparison.paired, comparison.unpaired_by) == (False, "order")
+        assert "the same 600 rows, in another order" in comparison.basis
 
 
 @pytest.mark.parametrize("change", [lambda y: y * 1e9, lambda y: y * 1e-9, lambda y: y + 1e9])

@@ -1,5 +1,6 @@
 import pytest
 
+import regdiag
 from regdiag import InputError
 from regdiag.config import layered, read_config
 from regdiag.rules import CheckRule, MetricRule, parse_rule
@@ -11,7 +12,7 @@ from regdiag.settings import make_settings
     [
         ("mae <= 3.5", MetricRule("mae", "<=", 3.5)),
         ("R2>=-0.1", MetricRule("r2", ">=", -0.1)),
-        ("within_5.0 >= 90%", MetricRule("within_5", ">=", 90)),
+        ("within_5.0 >= 90%", MetricRule("within_5", ">=", 90, has_percent_sign=True)),
         ("within_15% > 80", MetricRule("within_15%", ">", 80)),
         ("rmse < baseline", MetricRule("rmse", "<", 0, 1)),
         ("rmse <= 1.05 * baseline", MetricRule("rmse", "<=", 0, 1.05)),
@@ -49,7 +50,7 @@ def test_rules_are_parsed(rule, parsed):
 )
 def test_a_mistake_is_named_with_its_way_out(settings, message):
     with pytest.raises(InputError, match=message):
-        make_settings(settings)
+        regdiag.diagnose("no such file.csv", **settings)
 
 
 def test_a_config_keeps_version_digits_dotted_keys_and_its_own_folder(tmp_path):

@@ -1,31 +1,44 @@
 """From a table, arrays or a fitted model to a report."""
 
+import inspect
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from regdiag import pipeline
+from regdiag.api.keywords import Keywords
 from regdiag.api.report import Report
-from regdiag.baselines import KINDS, Kind, find_baseline
-from regdiag.data.test_set import Dataset
+from regdiag.data.test_set import Baseline
 from regdiag.errors import InputError
-from regdiag.evaluation import PlotsReady
-from regdiag.inputs.files import STANDARD_INPUT, read_file, stem
 from regdiag.inputs.frames import read_frame
 from regdiag.inputs.models.fitted import Fitted
 from regdiag.inputs.models.reading import read_model
-from regdiag.inputs.prepare import prepare
 from regdiag.inputs.table import Table
-from regdiag.review.release import review
-from regdiag.settings import COLUMN_ROLES, Settings, make_settings
+from regdiag.record.schema import Record
+from regdiag.settings import COLUMN_ROLES, OPTIONS, Settings, make_settings
+
+Function = TypeVar("Function", bound=Callable[..., Report])
 
 
-def diagnose(table: Any = None, /, **settings: Any) -> Report:
+def _with_keywords(function: Function) -> Function:
+    """Spell the settings out for `help` and for notebooks, which do not look inside `Unpack`."""
+    signature, fields = inspect.signature(function), Settings.model_fields
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=fields[name].default) for name in OPTIONS
+    ]
+    function.__signature__ = signature.replace(parameters=[*list(signature.parameters.values())[:-1], *keywords])  # type: ignore[attr-defined]
+    function.__doc__ = "\n    ".join(
+        [function.__doc__ or "", *(f"{name}: {option.help}" for name, option in OPTIONS.items())]
+    )
+    return function
+
+
+@_with_keywords
+def diagnose(table: Any = None, /, **settings: Unpack[Keywords]) -> Report:
     """Analyse a table of predictions. Nothing is drawn or written until the report is asked for a document.
 
     `table` is a pandas, polars or Arrow table, or a file's path. The keywords are the settings of
@@ -34,77 +47,43 @@ def diagnose(table: Any = None, /, **settings: Any) -> Report:
         regdiag.diagnose(table, time="timestamp", segments=["region"])
         regdiag.diagnose(actual=y, predicted=model.predict(X))
     """
-    return _diagnose(table, settings)
+    return _diagnose(table, dict(settings))
 
 
-def diagnose_model(model: Any, X: Any = None, y: Any = None, /, **settings: Any) -> Report:
+@_with_keywords
+def diagnose_model(fitted_model: Any, /, X: Any = None, y: Any = None, **settings: Unpack[Keywords]) -> Report:
     """Analyse fitted statsmodels results, or anything with `.predict` on the rows X with actuals y.
 
     The model is never refitted. The keywords are those of `diagnose`.
     """
-    X, y = settings.pop("X", X), settings.pop("y", y)
-    fitted = read_model(model, X, y, settings.get("train"))
-    if fitted.train is not None:
-        settings["train"] = fitted.train
+    fitted = read_model(fitted_model, X, y, settings.get("train"))
     known = {"model": fitted.name, "n_features": fitted.n_features, **fitted.arrays}
-    return _diagnose(fitted.features, known | settings, fitted)
-
-
-def diagnose_file(
-    path: Path, settings: Settings, plots_ready: PlotsReady = lambda plots: None, objects: Mapping[str, Any] = {}
-) -> Report:
-    name = "model" if str(path) == STANDARD_INPUT else stem(path)
-    return diagnose_table(
-        read_file(path, settings), settings.but(model=settings.model or name), objects=objects, plots_ready=plots_ready
-    )
-
-
-def diagnose_table(
-    table: Table,
-    settings: Settings,
-    *,
-    objects: Mapping[str, Any] = {},
-    fitted: Fitted | None = None,
-    baseline_kinds: Sequence[Kind] = KINDS,
-    plots_ready: PlotsReady = lambda plots: None,
-) -> Report:
-    """`objects` holds a baseline or a training table that came from Python and has no name."""
-    settings = settings.but(model=settings.model or "model")
-    dataset = prepare(table, settings, train := _training_table(objects.get("train"), settings))
-    baseline = find_baseline(table, dataset, objects.get("baseline"), baseline_kinds)
-    if (edges := {**dataset.edges, **baseline.edges}) != dataset.edges:
-        dataset = prepare(table, settings, train, edges)
-    dataset = fitted.attached_to(dataset) if fitted else dataset
-    if fitted and isinstance(baseline.source, Dataset):
-        fitted.check_scale(baseline.source)
-    del table, train  # Its text may be larger than the numbers made from it.
-    pa.default_memory_pool().release_unused()
-    if settings.baseline:
-        dataset = replace(
-            dataset, settings=dataset.settings.but(baseline=baseline.name or Path(settings.baseline).name)
-        )
-    return Report(
-        review(dataset, baseline, plots_ready), settings.templates, settings.out, dataset.rows.kept_for_later()
+    return _diagnose(
+        fitted.features, {**known, **settings, **({} if fitted.train is None else {"train": fitted.train})}, fitted
     )
 
 
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
-    arrays, objects = _take_arrays(given), _take_objects(given)
+    arrays, baseline, train = _take_arrays(given), _take_object(given, "baseline"), _take_object(given, "train")
     settings = make_settings(given)
-    target, train = getattr(arrays.get("actual"), "name", None), objects.get("train")
-    if isinstance(train, pd.DataFrame) and target in list(train):
-        objects["train"] = train.drop(columns=target).assign(actual=train[target])
-    if isinstance(table, str | os.PathLike):
+    if is_file := isinstance(table, str | os.PathLike):
         if arrays:
             raise InputError(
                 f'"{next(iter(arrays))}" must name a column of the file. To pass arrays, read the file first.'
             )
-        return diagnose_file(Path(table), settings, objects=objects)
-    if table is None and not {"actual", "predicted"} <= arrays.keys():
+    elif table is None and not {"actual", "predicted"} <= arrays.keys():
         raise InputError(
             "There is nothing to diagnose. Pass a table, a file's path, or both actual= and predicted= arrays."
         )
-    return diagnose_table(read_frame(table, arrays, settings), settings, objects=objects, fitted=fitted)
+    if isinstance(baseline, Report | Record):
+        baseline = (
+            Baseline(baseline) if isinstance(baseline, Record) else Baseline(baseline.record, rows=baseline._rows)
+        )
+    objects = pipeline.Given(
+        baseline, _training_table(train, getattr(arrays.get("actual"), "name", None), settings), fitted
+    )
+    case = pipeline.load(Path(table) if is_file else read_frame(table, arrays, settings), settings, objects)
+    return Report(pipeline.review(case), settings.templates, settings.out, case.rival.forecast.rows.kept_for_later())
 
 
 def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
@@ -130,19 +109,17 @@ def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
     return arrays
 
 
-def _take_objects(given: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(given.get("baseline"), os.PathLike):
-        given["baseline"] = os.fspath(given["baseline"])
-    return {
-        name: given.pop(name)
-        for name in ("baseline", "train")
-        if not isinstance(given.get(name), str | int | float | os.PathLike | None)
-    }
+def _take_object(given: dict[str, Any], name: str) -> Any:
+    """A setting given as an object, and not by a name or a path."""
+    if isinstance(given.get(name), os.PathLike):
+        given[name] = os.fspath(given[name])
+    return None if isinstance(given.get(name), str | int | float | None) else given.pop(name)
 
 
-def _training_table(train: Any, settings: Settings) -> Table | None:
-    if train is None:
-        return read_file(settings.train, settings) if settings.train else None
+def _training_table(train: Any, target: Any, settings: Settings) -> Table | None:
+    """`target` is the name of the Series that gave the actuals, if one did."""
+    if isinstance(train, pd.DataFrame) and target in list(train):
+        train = train.drop(columns=target).assign(actual=train[target])
     if isinstance(train, Mapping) or hasattr(train, "columns"):
         return read_frame(train, {}, settings, "the training table")
-    return read_frame(None, {"actual": train}, settings, "the training table")
+    return None if train is None else read_frame(None, {"actual": train}, settings, "the training table")

@@ -6,7 +6,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from regdiag.data.rows import MISSING, SMALLEST_GROUP, Predictions
+from regdiag.data.rows import MISSING, Predictions
+from regdiag.record.schema import Condition
 from regdiag.stats.groups import cut_points, quantile_bins
 from regdiag.stats.numeric import Floats, Ints, inner_range, varies
 
@@ -34,6 +35,9 @@ class Grouping:
 
     def place(self, level: int) -> str:
         return f"{self.name} = {self.labels[level]}"
+
+    def condition(self, *levels: int) -> Condition:
+        return Condition(column=self.name, levels=tuple(self.labels[level] for level in levels))
 
     def indicator(self, level: int, rows: Predictions) -> Floats:
         return np.asarray(self.read(rows) == level, dtype=np.float64)
@@ -87,7 +91,7 @@ class Columns:
     @property
     def fewest(self) -> int:
         """The smallest group of rows that a hypothesis may describe."""
-        return SMALLEST_GROUP if self.rows.confidential else FEWEST_ROWS
+        return max(self.rows.smallest_group, FEWEST_ROWS)
 
     @cached_property
     def groupings(self) -> list[tuple[Grouping, Ints]]:

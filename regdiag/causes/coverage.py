@@ -12,7 +12,9 @@ def describe_search(rows: Predictions, *, finished: bool) -> str:
     covered = ["broken pipelines", "outliers", "bias", "miscalibration", "uneven spread"]
     missed = []
     if features:
-        covered.append(f"patterns in {words.count(features, 'column')}" + " (alone and in pairs)" * (features > 1))
+        covered.append(
+            f"patterns in {words.count(features, 'column')}" + (" (alone and in pairs)" if features > 1 else "")
+        )
     else:
         missed.append("features and segments, as the table has none")
     if rows.time is not None:

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from regdiag.causes.columns import Grouping
-from regdiag.causes.dates import timeline
 from regdiag.data.rows import DAY, Predictions
 from regdiag.stats.numeric import Ints
 
@@ -30,11 +29,11 @@ class Cycle:
 
 
 def _position(length: float, count: int, start: int, rows: Predictions) -> Ints:
-    return (np.floor(timeline(rows).local / length).astype(np.int64) + start) % count
+    return (np.floor(rows.timeline.local / length).astype(np.int64) + start) % count
 
 
 def _month(rows: Predictions) -> Ints:
-    return timeline(rows).local.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12
+    return rows.timeline.local.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12
 
 
 HOURS = Cycle(Grouping("hour", tuple(map(str, range(24))), partial(_position, 3600, 24, 0)), DAY)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdiag import words
-from regdiag.causes.dates import timeline
 from regdiag.causes.residual_state import Errors, Levels, Sample
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.data.rows import Predictions
 from regdiag.plots import charts
+from regdiag.privacy.disclosure import shown_range
 from regdiag.record.schema import Axis, Mark, Plot
 from regdiag.stats.groups import quantile_bins, sums
 from regdiag.stats.numeric import Floats, Ints, Mask, ratio, winsorised
@@ -31,13 +31,13 @@ class Profile:
     @staticmethod
     def of(values: Floats, sample: Errors, most: int = 12) -> "Profile":
         """Rows whose value is NaN are left out."""
-        known = np.isfinite(values)
+        known, fewest = np.isfinite(values), sample.rows.smallest_group
         part = replace(sample, residual=sample.residual[known], weight=sample.weight[known])
-        rows_each = 2 * SMALLEST_GROUP if sample.rows.confidential or part.size > 100 else 3
+        rows_each = max(2 * fewest, 20 if part.size > 100 else 3)
         bins = quantile_bins(values[known], int(np.clip(part.size // rows_each, 2, most)))
         levels = part.by(bins)
-        if sample.rows.confidential and levels.rows.min() < SMALLEST_GROUP:
-            bins = _merged(levels.rows)[bins]
+        if levels.rows.min() < fewest:
+            bins = _merged(levels.rows, fewest)[bins]
             levels = part.by(bins)
         return Profile(ratio(sums(bins, winsorised(values[known], tail=0.01)), levels.rows), levels)
 
@@ -45,11 +45,11 @@ class Profile:
         return _means(self.x, self.levels.mean, self.levels.margin, label)
 
 
-def _merged(counts: Ints) -> Ints:
+def _merged(counts: Ints, fewest: int) -> Ints:
     """New codes that join each small group to the next, and a small last one to the one before."""
     codes, code, held = np.zeros(len(counts), dtype=np.intp), 0, 0
     for group, count in enumerate(counts):
-        if held >= SMALLEST_GROUP and counts[group:].sum() >= SMALLEST_GROUP:
+        if held >= fewest and counts[group:].sum() >= fewest:
             code, held = code + 1, 0
         codes[group], held = code, held + count
     return codes
@@ -77,7 +77,7 @@ def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int)
 def along(name: str | None, caption: str, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
     """The mean residual against a column, or without a name against the prediction."""
     known = np.isfinite(values)
-    if known.sum() < FEW_ROWS and not sample.rows.confidential:
+    if known.sum() < FEW_ROWS and sample.rows.smallest_group == 1:
         x = charts.axis(axis_label(name, sample.rows), values[known])
         y = charts.axis(words.labelled("Residual", sample.rows.unit), 0, sample.residual[known])
         points = charts.mark("points", x=values[known], y=sample.residual[known])
@@ -100,7 +100,7 @@ def lines(label: str, title: str, caption: str, profiles: dict[str, Profile], ro
 
 
 def over_time(caption: str, sample: Sample, *marks: Mark, inside: Mask | None = None) -> Plot:
-    time = timeline(sample.rows)
+    time = sample.rows.timeline
     means = _means_apart(time.local, inside, sample, most=24)
     return _residual_plot("Residual over time", caption, charts.time_axis(time), sample.rows, *means, *marks)
 
@@ -142,10 +142,10 @@ def bars(title: str, caption: str, label: str, names: Sequence[str], y_label: st
 
 def histogram(label: str, caption: str, values: Floats, rows: Predictions, marked: float) -> Plot:
     """The share of rows at each value, with one bar centred on the marked value."""
-    low, high = charts.shown_range(values, rows)
+    low, high = shown_range(values, rows)
     width = float(f"{(max(high, marked) - min(low, marked)) / HISTOGRAM_BARS:.2g}") or 1.0
     cells, counts = np.unique(np.round((values - marked) / width), return_counts=True)
-    shown = (np.abs(cells) <= HISTOGRAM_BARS + 2) & (counts >= (SMALLEST_GROUP if rows.confidential else 1))
+    shown = (np.abs(cells) <= HISTOGRAM_BARS + 2) & (counts >= rows.smallest_group)
     centres, heights = marked + cells[shown] * width, 100 * counts[shown] / len(values)
     x = charts.axis(words.labelled(label, rows.unit), marked - width, marked + width, np.append(centres, marked))
     y = charts.axis("Rows (%)", np.append(heights, 0))
@@ -156,9 +156,9 @@ def histogram(label: str, caption: str, values: Floats, rows: Predictions, marke
 def actual_by_prediction(caption: str, rows: Predictions, *marks: Mark, flagged: Mask | None = None) -> Plot:
     axes = []
     for label, values in (("Predicted", rows.predicted), ("Actual", rows.actual)):
-        ends = charts.shown_range(values, rows)
+        ends = shown_range(values, rows)
         shown = ends if flagged is None else np.append(ends, values[flagged])
         axes.append(charts.axis(words.labelled(label, rows.unit), shown))
     positions = None if flagged is None else np.flatnonzero(flagged)
-    cloud = charts.cloud(rows.predicted, rows.actual, *axes, confidential=rows.confidential, flagged=positions)
+    cloud = charts.cloud(rows.predicted, rows.actual, axes[0], axes[1], rows, flagged=positions)
     return charts.plot("Actual against predicted", caption, axes[0], axes[1], *cloud, *marks)

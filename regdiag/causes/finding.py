@@ -22,7 +22,7 @@ class Finding:
     priority: float = math.inf
 
     def amended(self, **changes: Any) -> Self:
-        return replace(self, hypothesis=Hypothesis(**(self.hypothesis.model_dump() | changes)))
+        return replace(self, hypothesis=Hypothesis(**(dict(self.hypothesis) | changes)))
 
     def with_evidence(self, sentence: str) -> Self:
         return self.amended(evidence=f"{self.hypothesis.evidence} {sentence}")

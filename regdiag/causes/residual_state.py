@@ -124,7 +124,7 @@ class Errors:
         elif len(positions) == len(self.rows):
             columns = Columns(self.rows)
         else:
-            columns = Columns(replace(self.rows, ids=None, segments={}, gated={}).take(positions))
+            columns = Columns(self.rows.take(positions))
         residual, weight = self.residual[positions], self.weight[positions]
         return Sample(columns.rows, residual, weight, self.whole, columns=columns, positions=positions)
 

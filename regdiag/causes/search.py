@@ -1,6 +1,6 @@
 """The search: broken pipelines first, then corrections that compete for the error left, then its spread."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -39,7 +39,7 @@ from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import LEAST_SHARE, Pattern, assess, on_fresh_rows, scaled_to_fit
 from regdiag.causes.spread import heteroscedasticity, segment_noise
 from regdiag.causes.spread.sizes import Spread, Unevenness
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.data.rows import Predictions
 from regdiag.record.schema import Hypothesis, Plot
 from regdiag.stats.numeric import Mask, fraction
 
@@ -89,9 +89,9 @@ class Causes:
     searched: str
 
 
-def find_causes(rows: Predictions) -> Causes:
+def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     """Why is the model off, where, and what would fixing that gain? A sound model gets no hypothesis."""
-    fewest = 2 * SMALLEST_GROUP if rows.confidential else FEWEST_ROWS
+    fewest = max(2 * rows.smallest_group, FEWEST_ROWS)
     undated, rows = undated_rows.find(rows), rows.dated
     if len(rows) < fewest:
         return Causes((), (), f"No causes were searched for: that takes at least {fewest} rows.")
@@ -103,7 +103,7 @@ def find_causes(rows: Predictions) -> Causes:
     finished = search.find_faults()
     if finished:
         search.find_causes_in_the_rest()
-    ranked = symptoms.without_causes(sorted(search.findings, key=lambda one: -one.priority)[:MOST_HYPOTHESES])
+    ranked = [*symptoms.worded(sorted(search.findings, key=lambda one: -one.priority)[:MOST_HYPOTHESES])]
     hypotheses, plots = tuple(one.hypothesis for one in ranked), tuple(one.plot for one in ranked)
     return Causes(hypotheses, plots, describe_search(rows, finished=finished))
 
@@ -129,7 +129,7 @@ class Search:
             self.distortions += [fault.distorts] if fault.distorts else []
             set_aside = self.errors.size - fault.left.size
             self._move_on(fault.finding, fault.left, fault.left.sample(self.sample))
-            self.hide_prices |= self.errors.rows.confidential and 0 < set_aside < SMALLEST_GROUP
+            self.hide_prices |= 0 < set_aside < self.errors.rows.smallest_group
         return True
 
     def find_causes_in_the_rest(self) -> None:
@@ -191,7 +191,7 @@ class Search:
 
     def _move_on(self, finding: Finding, errors: Errors, sample: Sample) -> None:
         cleared = symptoms.cleared(symptoms.signs(self.sample), symptoms.signs(sample))
-        self._add(finding.amended(symptoms=cleared))
+        self._add(finding.amended(signs=cleared))
         self.errors, self.sample = errors, sample
 
     def _add(self, finding: Finding) -> None:
@@ -200,7 +200,8 @@ class Search:
             finding = finding.amended(
                 evidence=f"With the other causes allowed for: {finding.hypothesis.evidence}",
                 verify=f"Correct for the other causes first. {finding.hypothesis.verify}",
-                title=finding.hypothesis.title + ", other causes aside" * (finding.hypothesis.kind == "segment_noise"),
+                title=finding.hypothesis.title
+                + (", other causes aside" if finding.hypothesis.kind == "segment_noise" else ""),
             )
         if self.hide_prices:
             finding = finding.amended(share=None, rmse_after=None, gain="")

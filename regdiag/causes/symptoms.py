@@ -1,10 +1,12 @@
 """What else a cause explains: signs that a reader sees in the checks, and that go when it is fixed."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from regdiag.catalog import BIAS, MEMORY, OWN_SIGN, SLOPE, SPREAD
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Sample
+from regdiag.record.schema import OWN_SIGN, SYMPTOMS, Sign
 from regdiag.stats.numeric import correlation, fraction, standardised
 
 # A correlation this strong shows in a plot.
@@ -13,27 +15,29 @@ VISIBLE = 0.15
 HEAVY_TAILS = 3.0
 
 
-def signs(sample: Sample) -> dict[str, float]:
+def signs(sample: Sample) -> dict[Sign, float]:
     """The strength of each sign, where 1 is just noticeable."""
     residual, predicted = sample.residual, sample.rows.predicted
     visible = max(VISIBLE, 3 / np.sqrt(sample.size))
-    found = {
-        BIAS: abs(fraction(sample.mean(residual), sample.rmse)) / visible,
-        SLOPE: abs(correlation(residual, predicted)) / visible,
-        SPREAD: abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
-        "heavy tails in the errors": (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / HEAVY_TAILS,
+    found: dict[Sign, float] = {
+        "bias": abs(fraction(sample.mean(residual), sample.rmse)) / visible,
+        "slope": abs(correlation(residual, predicted)) / visible,
+        "spread": abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
+        "heavy_tails": (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / HEAVY_TAILS,
     }
     if sample.rows.is_series:
         later, earlier = sample.lag_pairs(1)
-        found[MEMORY] = abs(correlation(residual[later], residual[earlier])) / visible
+        found["memory"] = abs(correlation(residual[later], residual[earlier])) / visible
     return found
 
 
-def cleared(before: dict[str, float], after: dict[str, float]) -> tuple[str, ...]:
+def cleared(before: dict[Sign, float], after: dict[Sign, float]) -> tuple[Sign, ...]:
     return tuple(sign for sign, strength in before.items() if strength >= 1 and after.get(sign, 0) < strength / 2)
 
 
-def without_causes(findings: list[Finding]) -> list[Finding]:
+def worded(findings: list[Finding]) -> Iterator[Finding]:
     """What is listed as a cause is not also listed as a symptom."""
     listed = {OWN_SIGN.get(finding.hypothesis.kind) for finding in findings}
-    return [one.amended(symptoms=[sign for sign in one.hypothesis.symptoms if sign not in listed]) for one in findings]
+    for finding in findings:
+        signs = [sign for sign in finding.hypothesis.signs if sign not in listed]
+        yield finding.amended(signs=signs, symptoms=[SYMPTOMS[sign] for sign in signs])

@@ -1,7 +1,5 @@
 """Columns that are only the answer in disguise, and would otherwise be named as its cause."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regdiag.causes.mixtures import FEWEST_ROWS, mixed_columns
@@ -31,7 +29,7 @@ def target_proxies(rows: Predictions) -> dict[str, str]:
     """Each feature that is made from the actual, the prediction or the error, with the reason."""
     if len(rows) < 3:
         return {}
-    rows = replace(rows, ids=None, segments={}, gated={}).take(stratified_positions(len(rows), ROWS_TRIED))
+    rows = rows.take(stratified_positions(len(rows), ROWS_TRIED))
     sources = _sources(rows)
     found = {name: _copy(values, rows) or _function(values, sources, rows) for name, values in rows.numbers.items()}
     for name, category in rows.categories.items():

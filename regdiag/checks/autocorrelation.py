@@ -2,8 +2,6 @@
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
-from statsmodels.stats.stattools import durbin_watson
-from statsmodels.tsa.stattools import acovf, q_stat
 
 from regdiag import words
 from regdiag.checks.subject import Subject
@@ -50,6 +48,9 @@ def autocorrelation(subject: Subject) -> Check:
 
 
 def _one_series(sequence: TimeSeries, lags: int) -> dict[str, Statistic]:
+    from statsmodels.stats.stattools import durbin_watson
+    from statsmodels.tsa.stattools import acovf, q_stat
+
     values = sequence.values
     covariances = acovf(values, nlag=lags, fft=False)
     ljung_box, p_values = q_stat(covariances[1:] / covariances[0], len(values))

@@ -6,7 +6,9 @@ from regdiag import words
 from regdiag.checks.subject import Subject
 from regdiag.checks.verdicts import not_run
 from regdiag.metrics.residuals import listed_rows
+from regdiag.metrics.survey import LISTED_ROWS
 from regdiag.record.schema import Check, RowList
+from regdiag.stats.summaries import largest
 
 
 def bounds(subject: Subject) -> Check:
@@ -33,5 +35,5 @@ def bounds(subject: Subject) -> Check:
         verdict="fail" if counts["prediction"] else "warn",
         summary=f"{found} {'lies' if sum(counts.values()) == 1 else 'lie'} {beyond}.",
         size=np.count_nonzero(outside) / len(rows),
-        rows=RowList(count=int(np.count_nonzero(outside)), worst=listed_rows(rows, outside)),
+        rows=RowList(count=int(np.count_nonzero(outside)), worst=listed_rows(rows, largest(outside, LISTED_ROWS))),
     )

@@ -8,7 +8,7 @@ from regdiag.checks.verdicts import not_run, statistic, verdict
 from regdiag.record.schema import Check
 from regdiag.stats.numeric import Floats
 
-# Shares of the squared error that shifting and stretching the predictions would remove.
+# Shares of the loss that shifting and stretching the predictions would remove.
 WARN, FAIL = 0.02, 0.10
 OFFSET_AND_TILT = slice(2)
 
@@ -37,12 +37,12 @@ def calibration(subject: Subject) -> Check:
 def _fault(subject: Subject, shares: Floats) -> str:
     """The offset, the tilt or both: whichever hold a fair part of the fault."""
     rows, tame = subject.rows, subject.tame
-    weight = None if rows.weight is None else rows.weight[tame]
+    residual, weight = (part[tame] for part in rows.working())
     named, faults = shares >= shares.sum() / 5, []
     if named[0]:
-        bias = float(np.average(rows.residual[tame], weights=weight))
+        bias = float(np.average(residual, weights=weight))
         faults.append(f"predictions run {words.amount(abs(bias), rows.unit)} {words.direction(bias)}")
     if named[1:].any():
         covariance = np.cov(rows.predicted[tame], rows.actual[tame], aweights=weight)
         faults.append(f"actuals move {words.number(covariance[0, 1] / covariance[0, 0])} times as far as predictions")
-    return f"{words.sentence(', and '.join(faults))}: {words.percent(shares[named].sum())} of the squared error."
+    return f"{words.sentence(', and '.join(faults))}: {words.percent(shares[named].sum())} of the {rows.loss.name}."

@@ -4,7 +4,6 @@ import numpy as np
 
 from regdiag.data.rows import Category, Predictions
 from regdiag.stats.numeric import Floats
-from regdiag.stats.quantiles import Distribution
 
 LISTED_FEATURES = 10
 
@@ -28,9 +27,12 @@ def moved_features(rows: Predictions) -> dict[str, float]:
 
 def _between_numbers(before: Floats, after: Floats) -> float:
     """Missing values sort last, so a feature that stopped arriving shows as moved."""
-    first, second = Distribution(before), Distribution(after)
-    return max(
-        float(np.abs(first.share_up_to(at) - second.share_up_to(at)).max()) for at in (first.sorted, second.sorted)
+    first, second = np.sort(before), np.sort(after)
+    every = np.append(first, second)
+    return float(
+        np.abs(
+            np.searchsorted(first, every, "right") / len(first) - np.searchsorted(second, every, "right") / len(second)
+        ).max()
     )
 
 

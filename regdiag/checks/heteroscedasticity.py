@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import chdtrc, fdtr, fdtrc, stdtr
-from statsmodels.stats.diagnostic import het_breuschpagan
 
 from regdiag import words
 from regdiag.checks.subject import Subject
@@ -40,7 +39,7 @@ def heteroscedasticity(subject: Subject) -> Check:
     predicted = rows.predicted
     if not subject.tame.all():  # A wild row tilts the line, and so every other row's distance from it.
         predicted = rows.predicted[subject.tame]
-        score, residual = standardised(predicted), standardised(rows.scaled_residual[subject.tame])
+        score, residual = standardised(predicted), standardised(rows.diagnostic_residual[subject.tame])
         residual = residual - score * (score @ residual) / len(score)
         ranked = _spearman(predicted, np.argsort(predicted), np.abs(residual))
     fifths = _fifths(predicted, residual)
@@ -63,6 +62,8 @@ def heteroscedasticity(subject: Subject) -> Check:
 
 
 def _breusch_pagan(residual: Floats, score: Floats, degree: int) -> Statistic:
+    from statsmodels.stats.diagnostic import het_breuschpagan
+
     if _all_alike(residual**2):
         return statistic(np.nan)
     value, p_value, *_ = het_breuschpagan(residual, powers(score, degree))
@@ -109,7 +110,10 @@ def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:
 
 def _on_features(rows: Predictions) -> Statistic:
     """Koenker's test from cross-products, a chunk at a time: statsmodels would hold several copies of every feature."""
-    squares, columns = rows.residual**2, [values for values in rows.numbers.values() if np.isfinite(values).any()]
+    squares, columns = (
+        rows.loss(rows.actual, rows.predicted),
+        [values for values in rows.numbers.values() if np.isfinite(values).any()],
+    )
     if _all_alike(squares) or not columns:
         return statistic(np.nan)
     columns.append(squares / squares.mean())

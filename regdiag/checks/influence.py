@@ -5,9 +5,10 @@ import numpy as np
 from regdiag import words
 from regdiag.data.rows import Predictions
 from regdiag.data.test_set import Design
-from regdiag.metrics.residuals import LISTED_ROWS
+from regdiag.metrics.survey import LISTED_ROWS
 from regdiag.record.schema import Influence, LinearFit
-from regdiag.stats.numeric import largest, varies
+from regdiag.stats.numeric import varies
+from regdiag.stats.summaries import largest
 
 # The usual rules of thumb.
 INFLUENTIAL, COLLINEAR = 1.0, 10.0
@@ -25,7 +26,7 @@ def describe_fit(design: Design, rows: Predictions) -> LinearFit:
     distance = design.residual**2 * leverage / np.where(alone, 1, 1 - leverage) ** 2 / (rank * variance or 1)
     influential = [
         Influence(id=rows.name(row), leverage=leverage[row], cooks_distance=None if alone[row] else distance[row])
-        for row in ([] if rows.confidential else largest(np.where(alone, np.inf, distance), LISTED_ROWS))
+        for row in largest(np.where(alone, np.inf, distance), LISTED_ROWS)
     ]
     inflation = _variance_inflation(design)
     steering = int((alone | (distance > INFLUENTIAL)).sum())

@@ -2,13 +2,11 @@
 
 import numpy as np
 from scipy.special import bdtr
-from scipy.stats import binomtest
 
 from regdiag import words
 from regdiag.checks.subject import Subject
 from regdiag.checks.verdicts import EVIDENCE, not_run, statistic, verdict
 from regdiag.data.rows import Predictions
-from regdiag.metrics.levels import is_covered
 from regdiag.record.schema import Check
 from regdiag.stats.groups import sums
 
@@ -20,9 +18,11 @@ TOO_WIDE = 0.5
 
 def interval_coverage(subject: Subject) -> Check:
     rows, promised = subject.rows, (subject.settings.coverage or 0) / 100
-    covered = is_covered(rows)
+    covered = rows.is_covered
     if covered is None or rows.lower is None or rows.upper is None:
         return not_run("no prediction interval is given")
+    from scipy.stats import binomtest
+
     share = float(covered.mean())
     p_value = float(binomtest(int(covered.sum()), len(rows), promised).pvalue)
     misses = (1 - share) / (1 - promised)

@@ -6,7 +6,7 @@ from regdiag.checks.verdicts import not_run, statistic, verdict
 from regdiag.record.schema import Check, Statistic
 from regdiag.stats.regression import regression
 
-# Shares of the squared error that a curve removes beyond a straight line.
+# Shares of the loss that a curve removes beyond a straight line.
 WARN, FAIL = 0.02, 0.10
 BEND = slice(2, None)
 
@@ -29,7 +29,7 @@ def linearity(subject: Subject) -> Check:
     if result != "pass":
         summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it."
     elif size < WARN:
-        summary = f"A curve would remove under {words.percent(WARN)} of the squared error."
+        summary = f"A curve would remove under {words.percent(WARN)} of the {subject.rows.loss.name}."
     else:
         summary = "No bend stands out from noise."
     return Check(

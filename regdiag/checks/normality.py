@@ -2,8 +2,6 @@
 
 import numpy as np
 from scipy.special import chdtrc
-from scipy.stats import shapiro
-from statsmodels.stats.stattools import jarque_bera
 
 from regdiag import words
 from regdiag.checks.subject import Subject
@@ -18,12 +16,15 @@ MOST_FOR_SHAPIRO = 5_000
 
 
 def normality(subject: Subject) -> Check:
+    from scipy.stats import shapiro
+    from statsmodels.stats.stattools import jarque_bera
+
     if subject.why_untestable:
         return not_run(subject.why_untestable)
     rows = subject.rows
-    if not varies(rows.scaled_residual):
+    if not varies(rows.diagnostic_residual):
         return not_run("every residual is the same")
-    residual = standardised(rows.scaled_residual)
+    residual = standardised(rows.diagnostic_residual)
     value, p_value, *_ = jarque_bera(residual)
     tests = {
         "jarque_bera": statistic(float(value), float(p_value), 2),

@@ -5,7 +5,8 @@ import numpy as np
 from regdiag import words
 from regdiag.checks.subject import Subject
 from regdiag.checks.verdicts import not_run
-from regdiag.metrics.windows import loss, separate_windows
+from regdiag.metrics.windows import relative_loss, separate_windows
+from regdiag.privacy.disclosure import shown_time
 from regdiag.record.schema import Check
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import standardised, varies
@@ -21,7 +22,7 @@ def stability(subject: Subject) -> Check:
         return not_run("there is no time column")
     if subject.why_untestable or not varies(rows.actual):
         return not_run(subject.why_untestable or "the actuals do not vary")
-    window, losses = separate_windows(rows.time, subject.settings.window), loss(rows)
+    window, losses = separate_windows(rows.time, subject.settings.window), relative_loss(rows)
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
     total = sums(window, weight)
     mean = sums(window, weight * losses) / total
@@ -44,7 +45,7 @@ def stability(subject: Subject) -> Check:
     levels = f"R² is {words.r_squared(start)} early on and {words.r_squared(end)} at the end"
     if len(runs):
         first = int(np.searchsorted(window, usable[RUN + runs[0]]))
-        when = "later on" if rows.confidential else f"from {rows.time.label(first)}"
+        when = f"from {shown_time(rows, first)}"
         drop = float(drops[runs[0] : runs[0] + RUN].mean())
         summary = f"R² falls from {words.r_squared(start)} at the start to {words.r_squared(start - drop)} {when}."
         return Check(verdict="fail", summary=summary, size=drop)

@@ -9,11 +9,10 @@ from scipy.special import fdtrc
 
 from regdiag import words
 from regdiag.data.rows import Predictions
-from regdiag.metrics.blocks import Blocks
 from regdiag.settings import Settings
 from regdiag.stats.groups import sums
 from regdiag.stats.lags import TimeSeries
-from regdiag.stats.numeric import Floats, Mask, range_without_outliers, standardised, varies
+from regdiag.stats.numeric import Floats, Ints, Mask, range_without_outliers, standardised, varies
 from regdiag.stats.regression import regression
 
 FEWEST_ROWS = 8
@@ -25,14 +24,15 @@ MOST_WILD = 5
 class Subject:
     rows: Predictions
     settings: Settings
-    blocks: Blocks
+    # Each row's block, in each way of blocking.
+    blocks: list[Ints]
     sequence: TimeSeries | str
 
     @cached_property
     def why_untestable(self) -> str | None:
         if len(self.rows) < FEWEST_ROWS:
             return f"it needs {FEWEST_ROWS} rows or more"
-        return None if self.rows.residual.any() else "every prediction is exact"
+        return None if self.rows.diagnostic_residual.any() else "every prediction is exact"
 
     @cached_property
     def distinct_predictions(self) -> int:
@@ -59,7 +59,7 @@ class Subject:
     @property
     def residual(self) -> Floats:
         """In units of its own typical size."""
-        scaled = self.rows.scaled_residual
+        scaled = self.rows.diagnostic_residual
         return np.asarray(scaled / np.sqrt(scaled @ scaled / len(scaled)))
 
     @cached_property
@@ -70,7 +70,7 @@ class Subject:
     def tame(self) -> Mask:
         """All rows but the few wild ones, which must not decide a verdict. Rare large counts are not wild."""
         kept = np.ones(len(self.rows), bool)
-        for values in () if self.rows.is_sparse_counts else (self.rows.predicted, self.rows.scaled_residual):
+        for values in () if self.rows.is_sparse_counts else (self.rows.predicted, self.rows.diagnostic_residual):
             low, high = range_without_outliers(values, MOST_WILD)
             kept &= (low <= values) & (values <= high)
         return kept
@@ -84,9 +84,8 @@ class Subject:
     def curve(self) -> "Curve":
         """The tame rows' residuals fitted by powers of the prediction, each made orthogonal to those before it."""
         tame = slice(None) if self.tame.all() else self.tame
-        weight = self.rows.weight
-        residual, score = self.rows.residual[tame], standardised(self.rows.predicted[tame])
-        root = np.ones(len(score)) if weight is None else np.sqrt(weight[tame] / weight.mean())
+        residual, weight = (part[tame] for part in self.rows.working())
+        score, root = standardised(self.rows.predicted[tame]), np.sqrt(weight)
         left = residual * root
         total, basis, fitted = float(left @ left) or 1.0, list[Floats](), []
         for power in range(self.distinct_predictions):
@@ -98,7 +97,7 @@ class Subject:
             basis.append(term)
             fitted.append(float(left @ term))
             left -= fitted[-1] * term
-        ways = [block[tame] for block in self.blocks.own.values() or [np.arange(len(self.rows))]]
+        ways = [block[tame] for block in self.blocks or [np.arange(len(self.rows))]]
         scores = [np.array([sums(block, left * term) for term in basis]) for block in ways]
         return Curve(np.array(fitted) / np.sqrt(total), [by_block / np.sqrt(total) for by_block in scores])
 
@@ -111,7 +110,7 @@ class Curve:
     scores: list[Floats]
 
     def shares(self, powers: slice) -> Floats:
-        """Of the squared error."""
+        """Of the loss."""
         return self.parts[powers] ** 2
 
     def p_value(self, powers: slice) -> float:

@@ -1,7 +1,5 @@
 """Are the actuals distributed as they were in training?"""
 
-from scipy.stats import ks_2samp
-
 from regdiag import words
 from regdiag.checks.subject import FEWEST_ROWS, Subject
 from regdiag.checks.verdicts import not_run, statistic, verdict
@@ -17,6 +15,8 @@ def target_shift(subject: Subject) -> Check:
         return not_run("no training rows are given")
     if min(len(rows), len(rows.training.actual)) < FEWEST_ROWS:
         return not_run(f"it needs {FEWEST_ROWS} rows or more on each side")
+    from scipy.stats import ks_2samp
+
     test = ks_2samp(rows.training.actual, rows.actual, method="asymp")
     distance, p_value = float(test.statistic), float(test.pvalue)
     result = verdict(p_value, size=distance, warn=WARN, fail=FAIL)

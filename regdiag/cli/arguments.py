@@ -6,37 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from regdiag.errors import did_you_mean
-from regdiag.settings import FORMATS, REPEATED, Settings, flag
+from regdiag.settings import FORMATS, OPTIONS, flag
 from regdiag.version import VERSION
 from regdiag.words import sentence
 
-GROUPS = {
-    "actual": "columns",
-    "model": "naming",
-    "n_features": "metrics and checks",
-    "baseline": "release review",
-    "sep": "reading the file",
-    "templates": "the documents",
-}
-VALUES = {
-    **dict.fromkeys(("actual", "predicted", "time", "entity", "horizon", "split", "segments", "features"), "COLUMN"),
-    **dict.fromkeys(("ignore", "id", "weight", "lower", "upper"), "COLUMN"),
-    **{
-        "where": "COLUMN=VALUE",
-        "notes": "KEY=VALUE",
-        "scorecard": "METRIC=WEIGHT",
-        "gates": "RULE",
-        "tolerances": "ERROR",
-    },
-    **{
-        "model": "NAME",
-        "model_version": "VERSION",
-        "train": "FILE",
-        "templates": "FOLDER",
-        "out": "FOLDER",
-        "bounds": "LIMIT",
-    },
-}
 TABLE = "CSV or TSV (also compressed), Parquet, Feather, xlsx or JSON Lines; - is CSV on standard input"
 SAVED = "a saved report: its .json or its .pdf"
 
@@ -100,10 +73,8 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     name = given.pop("command")
     if unknown:
         flags = [word.strip("[],") for word in commands.choices[name].format_help().split() if word.startswith("--")]
-        commands.choices[name].error(
-            "cannot use"
-            f" {unknown[0]!r}.{did_you_mean(unknown[0].partition('=')[0], flags) * unknown[0].startswith('-')}"
-        )
+        hint = did_you_mean(unknown[0].partition("=")[0], flags) if unknown[0].startswith("-") else ""
+        commands.choices[name].error(f"cannot use {unknown[0]!r}.{hint}")
     return name, given
 
 
@@ -121,15 +92,15 @@ def _add_saving(parser: ArgumentParser) -> None:
 def _add_settings(parser: ArgumentParser, only: Sequence[str] = ()) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: regdiag.toml in this folder; flags win")
     group: Any = parser
-    for name, field in Settings.model_fields.items():
+    for name, option in OPTIONS.items():
         if only and name not in only:
             continue
-        if name in GROUPS and not only:
-            group = parser.add_argument_group(GROUPS[name])
-        about = (field.description or "").replace("%", "%%") + "; repeatable" * (name in REPEATED - {"bounds"})
-        options: dict[str, Any] = {"metavar": VALUES.get(name, name.rpartition("_")[2].upper())}
-        if field.annotation is bool:
+        if option.heading and not only:
+            group = parser.add_argument_group(option.heading)
+        about = option.help.replace("%", "%%") + ("; repeatable" if option.is_repeated and name != "bounds" else "")
+        options: dict[str, Any] = {"metavar": option.value or name.rpartition("_")[2].upper()}
+        if option.python == "bool":
             options = {"action": BooleanOptionalAction}
-        elif name in REPEATED:
+        elif option.is_repeated:
             options |= {"action": "extend", "nargs": 2 if name == "bounds" else 1}
         group.add_argument(flag(name), dest=name, help=about, **options)

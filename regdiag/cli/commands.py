@@ -2,13 +2,13 @@
 
 import gc
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from regdiag.cli.progress import progress
-from regdiag.cli.render_worker import press
+from regdiag.cli.render_worker import render_worker
 from regdiag.cli.streams import show, tell
 from regdiag.config import CONFIG_FILE, layered, read_config
 from regdiag.errors import InputError
@@ -22,18 +22,17 @@ def report(
     file: Path, formats: Sequence[str] = FORMATS, force: bool = False, config: Path | None = None, **given: Any
 ) -> int:
     formats, settings = checked_formats(formats), layered(read_config(config), given)
-    with press(formats, settings.templates) as printer, progress("Reading the table") as step:
-        from regdiag.api.diagnosis import diagnose_file
+    with render_worker(formats, settings.templates) as worker, progress("Reading the table") as step:
+        from regdiag import pipeline
         from regdiag.render import documents
         from regdiag.store import saving
 
-        def plots_ready(plots: Mapping[str, Any]) -> None:
-            step("Running the checks and searching for causes")
-            printer.draw(plots)
-
-        record = saving.under_free_name(diagnose_file(file, settings, plots_ready).record, settings.out, force=force)
+        case = pipeline.load(file, settings)
+        worker.draw(case.plots)  # In the other process, while this one goes on.
+        step("Running the checks and searching for causes")
+        record = saving.under_free_name(pipeline.review(case), settings.out, force=force)
         step("Making the documents")
-        drawing = printer.documents(record)
+        drawing = worker.documents(record)
         made, _ = documents.render(record, ("md", "json"), settings.templates)
         summary = documents.summary(record)
         drawn, notices = drawing.result() if drawing else ({}, [])
@@ -68,6 +67,7 @@ def render(
 
 
 def diff(old: Path, new: Path, kind: str = "text") -> None:
+    from regdiag.api import report
 
     difference = report.diff(old, new)
     show({"text": difference.__repr__, "md": difference.to_markdown, "json": difference.to_json}[kind]())
@@ -94,12 +94,14 @@ def init(file: Path, config: Path | None = None, **given: Any) -> None:
     path = config or CONFIG_FILE
     if path.exists():
         raise InputError(f"{path} already exists, and is left as it is. Move it away, or name another with --config.")
-    from regdiag.api.diagnosis import diagnose_file
+    from regdiag import pipeline
     from regdiag.render.starter import starter
 
     settings = make_settings(given)
     with progress("Analysing the table"):
-        text = starter(diagnose_file(file, settings).record, settings.model_dump(mode="json", exclude_defaults=True))
+        text = starter(
+            pipeline.review(pipeline.load(file, settings)), settings.model_dump(mode="json", exclude_defaults=True)
+        )
     try:
         with path.open("x", encoding="utf-8") as written:
             written.write(text)

@@ -19,7 +19,7 @@ DRAWN = ("pdf", "html")
 
 
 @dataclass(frozen=True)
-class Press:
+class RenderWorker:
     pool: ProcessPoolExecutor | None
     formats: Sequence[str]
     templates: Path | None
@@ -35,16 +35,16 @@ class Press:
 
 
 @contextmanager
-def press(formats: Sequence[str], templates: Path | None) -> Iterator[Press]:
+def render_worker(formats: Sequence[str], templates: Path | None) -> Iterator[RenderWorker]:
     if set(formats).isdisjoint(DRAWN):
-        yield Press(None, formats, templates)
+        yield RenderWorker(None, formats, templates)
         return
     others = set(multiprocessing.active_children())
     # Spawned, not forked, which works the same on Linux, macOS and Windows.
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_start)
     pool.submit(_call, "get_ready", formats, templates)
     try:
-        yield Press(pool, formats, templates)
+        yield RenderWorker(pool, formats, templates)
     finally:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()  # It writes no file, so there is nothing to wait for.

@@ -1,24 +1,22 @@
-"""The one checked table that every input becomes and every analysis reads."""
+"""The checked rows that every input becomes and every analysis reads."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from regdiag.losses import SQUARED_ERROR, Loss, difference
+from regdiag.stats.lags import latest_known
 from regdiag.stats.numeric import Floats, Ints, Mask
 
-Selection = Ints | Mask
+Selection = Ints | Mask | slice
 
-MISSING, MERGED = "(missing)", "(merged levels)"
-# In a confidential report, no figure or level describes fewer rows than this.
-SMALLEST_GROUP = 10
-# A prediction this close to its actual differs only in the last digits that floating point holds.
-LAST_DIGITS = 1e-14
+MISSING, MERGED, WITHHELD = "(missing)", "(merged levels)", "(withheld)"
 DAY = 86_400
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -29,13 +27,15 @@ class Category:
 
     codes: Ints
     labels: tuple[str, ...]
+    # For a segment that crosses columns, those columns.
+    parts: tuple[Category, ...] = ()
 
     @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.labels))
 
     def take(self, rows: Selection) -> Category:
-        return Category(self.codes[rows], self.labels)
+        return Category(self.codes[rows], self.labels, tuple(part.take(rows) for part in self.parts))
 
 
 @dataclass(frozen=True)
@@ -93,16 +93,15 @@ class Timeline:
         )
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """The scored rows. Actuals and predictions are finite, and weights positive.
+@dataclass(frozen=True, kw_only=True)
+class Rows:
+    """A test set's rows. Actuals are finite, and weights positive.
 
     With a time column the rows are sorted by time and then series, whatever the file's order was.
-    Without one they are in the file's order, which no verdict or cause may rely on.
+    Without one they are in the file's order, which no cause may rely on.
     """
 
     actual: Floats
-    predicted: Floats
     row_number: Ints
     weight: Floats | None = None
     time: Timeline | None = None
@@ -112,39 +111,27 @@ class Predictions:
     horizon: Ints | None = None
     # An Arrow array of text, which stays compact at millions of rows.
     ids: Any = None
+    # Each column of predictions, or of an interval's ends, with its gaps.
+    forecasts: Mapping[str, Floats] = field(default_factory=dict)
     segments: Mapping[str, Category] = field(default_factory=dict)
     # The segments that gates must hold in, with every level as given: also small ones, and those never predicted.
     gated: Mapping[str, Category] = field(default_factory=dict)
     # The features. Numbers are NaN where missing; a column of a few whole numbers is in both.
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     categories: Mapping[str, Category] = field(default_factory=dict)
-    lower: Floats | None = None
-    upper: Floats | None = None
-    # How wide each row's error is meant to be, up to a factor: from a WLS or GLM fit, or for counts.
-    expected_spread: Floats | None = None
     training: Training | None = None
     unit: str | None = None
-    confidential: bool = False
+    # No figure may describe fewer rows than this.
+    smallest_group: int = 1
 
     def __len__(self) -> int:
         return len(self.actual)
 
-    @cached_property
-    def residual(self) -> Floats:
-        """Actual minus predicted, with rounding noise as exactly 0."""
-        residual = self.actual - self.predicted
-        residual[np.abs(residual) < LAST_DIGITS * np.abs(self.actual)] = 0
-        return residual
-
-    @cached_property
-    def scaled_residual(self) -> Floats:
-        """The residual over its expected spread, which a sound model leaves even."""
-        return self.residual if self.expected_spread is None else self.residual / self.expected_spread
-
-    @cached_property
-    def by_prediction(self) -> Ints:
-        """Row positions from the lowest prediction to the highest."""
-        return np.argsort(self.predicted)
+    @property
+    def timeline(self) -> Timeline:
+        """The time column, for code that runs only when there is one."""
+        assert self.time is not None
+        return self.time
 
     @cached_property
     def by_series(self) -> Ints:
@@ -163,14 +150,13 @@ class Predictions:
         return time is not None and (self.series is not None or int(time.step[time.dated - 1]) + 1 == time.dated)
 
     @property
-    def dated(self) -> Predictions:
+    def dated(self) -> Self:
         """Without the rows that lack a time, if there is a time column. Whatever rests on time reads these."""
         return self if self.time is None or self.time.dated == len(self) else self._with_a_time
 
     @cached_property
-    def _with_a_time(self) -> Predictions:
-        assert self.time is not None
-        return self.take(np.arange(self.time.dated)) if self.time.dated else replace(self, time=None)
+    def _with_a_time(self) -> Self:
+        return self.take(np.arange(self.timeline.dated)) if self.timeline.dated else replace(self, time=None)
 
     @cached_property
     def is_sparse_counts(self) -> bool:
@@ -178,8 +164,22 @@ class Predictions:
         actual = self.actual
         return bool(actual.min() == 0 < actual.max() and np.mean(actual == 0) >= 0.2 and not (actual % 1).any())
 
+    @cached_property
+    def last_known(self) -> Floats:
+        """The latest actual of the same entity that was known when each row was predicted, or NaN."""
+        rows, known = self.dated, np.full(len(self), np.nan)
+        if self.is_series and rows.series is None:
+            known[1 : len(rows)] = rows.actual[:-1]
+        elif self.is_series and rows.time is not None:
+            entity = np.zeros(len(rows), np.int8) if rows.entity is None else rows.entity.codes
+            horizon = 1 if rows.horizon is None else rows.horizon
+            known[: len(rows)] = latest_known(rows.actual, entity, rows.time.step, horizon)
+        return known
+
     def name(self, row: int) -> str:
         """What the user would call this row: its id, its time and series, or its number in the table."""
+        if self.smallest_group > 1:
+            return WITHHELD
         if self.ids is not None:
             return str(self.ids[int(row)].as_py())
         if self.time is None or row >= self.time.dated:
@@ -187,16 +187,56 @@ class Predictions:
         series = "" if self.series is None else f", {self.series.labels[self.series.codes[row]]}"
         return self.time.label(row) + series
 
-    def take(self, rows: Selection) -> Predictions:
-        """Some of the rows. Positions must ascend, so that time order holds."""
-        positions = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
-        arrays = ("actual", "predicted", "row_number", "weight", "horizon", "lower", "upper", "expected_spread")
+    def take(self, rows: Selection, *, without: Collection[str] = ()) -> Self:
+        """Some of the rows, `without` some groups of columns. Positions must ascend, so that time order holds."""
+        rows = np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == np.bool_ else rows
         columns: dict[str, Any] = {
-            name: _taken(getattr(self, name), positions) for name in (*arrays, "time", "series", "entity", "ids")
+            one.name: {} if one.name in without else getattr(self, one.name) for one in fields(self)
         }
-        for group in ("segments", "gated", "numbers", "categories"):
-            columns[group] = {name: column.take(positions) for name, column in getattr(self, group).items()}
-        return replace(self, **columns)
+        return replace(self, **{name: _taken(column, rows) for name, column in columns.items()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions(Rows):
+    """The rows that one forecast scores. Its predictions are finite."""
+
+    predicted: Floats
+    lower: Floats | None = None
+    upper: Floats | None = None
+    # How wide each row's error is meant to be, up to a factor: from a WLS or GLM fit, or for counts.
+    expected_spread: Floats | None = None
+    loss: Loss = SQUARED_ERROR
+
+    @cached_property
+    def residual(self) -> Floats:
+        """Actual minus predicted, in the target's unit, as readers are shown it."""
+        return difference(self.actual, self.predicted)
+
+    @cached_property
+    def diagnostic_residual(self) -> Floats:
+        """What the checks test: a sound model leaves it centred and even."""
+        residual = self.loss.diagnostic_residual(self.actual, self.predicted)
+        return residual if self.expected_spread is None else residual / self.expected_spread
+
+    def working(self) -> tuple[Floats, Floats]:
+        """The residual and the weights on which least squares finds what would lower the loss."""
+        weight = np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
+        curvature = self.loss.curvature(self.predicted)
+        return self.loss.working_residual(
+            self.actual, self.predicted
+        ), weight if curvature is None else weight * curvature
+
+    @cached_property
+    def by_prediction(self) -> Ints:
+        """Row positions from the lowest prediction to the highest."""
+        return np.argsort(self.predicted)
+
+    @property
+    def is_covered(self) -> Mask | None:
+        """Whether each actual lies inside its prediction interval. A row without an interval is not covered."""
+        if self.lower is None or self.upper is None:
+            return None
+        return (self.lower <= self.actual) & (self.actual <= self.upper)
 
     def kept_for_later(self) -> Predictions:
         """Without the features, and with copies of the numbers, which may be views of the caller's table."""
@@ -223,4 +263,10 @@ class Training:
 
 
 def _taken(column: Any, rows: Selection) -> Any:
-    return None if column is None else column.take(np.flatnonzero(rows) if rows.dtype == np.bool_ else rows)
+    if isinstance(column, Mapping):
+        return {name: _taken(one, rows) for name, one in column.items()}
+    if isinstance(column, Category | Timeline):
+        return column.take(rows)
+    if not hasattr(column, "take"):  # A fact about all the rows.
+        return column
+    return column[rows] if isinstance(column, np.ndarray) or isinstance(rows, slice) else column.take(rows)

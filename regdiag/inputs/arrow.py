@@ -1,4 +1,4 @@
-"""Small helpers on Arrow columns of text."""
+"""Small helpers on Arrow columns."""
 
 from typing import Any
 
@@ -9,13 +9,6 @@ import pyarrow.compute as pc
 from regdiag.stats.numeric import Floats, Mask
 
 Column = Any  # An Arrow array. pyarrow ships no types.
-SAMPLE = 500
-MISSING_WORDS = pa.array(
-    [
-        *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "missing", "\\n"),
-        *("-", "--", "–", "—", ".", "?", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-    ]
-)
 
 
 class CellError(Exception):
@@ -37,12 +30,6 @@ def is_text_type(kind: Any) -> bool:
     return kind in (pa.string(), pa.large_string())
 
 
-def without_missing_words(text: Column) -> Column:
-    """Trimmed text, null wherever a word stands for a missing number or date."""
-    text = pc.utf8_trim_whitespace(text)
-    return pc.if_else(pc.is_in(pc.ascii_lower(text), value_set=MISSING_WORDS), pa.scalar(None, text.type), text)
-
-
 def mask(booleans: Column, *, null: bool = False) -> Mask:
     return np.asarray(pc.fill_null(booleans, null), dtype=bool)
 
@@ -57,9 +44,3 @@ def matches(text: Column, pattern: str, *, null: bool = False) -> Mask:
 
 def floats(column: Column) -> Floats:
     return np.asarray(pc.cast(column, pa.float64(), safe=False), dtype=np.float64)
-
-
-def sample(text: Column) -> Column:
-    """Some cells that hold something, enough to tell what kind of column this is."""
-    head = without_missing_words(text[:SAMPLE]).drop_null()
-    return head if len(head) else without_missing_words(text).drop_null()[:SAMPLE]

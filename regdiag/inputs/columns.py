@@ -1,22 +1,19 @@
 """One column read for one purpose: as a measure, as labels, or as whatever it turns out to be."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 
+from regdiag.data import labels
+from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
 from regdiag.data.rows import Category
 from regdiag.errors import InputError
-from regdiag.inputs import labels
 from regdiag.inputs.arrow import AmbiguousError, CellError, Column, is_text, matches
 from regdiag.inputs.table import Table
-from regdiag.stats.numeric import Floats, Ints
+from regdiag.stats.numeric import Floats, Ints, is_whole, more_distinct_than
 
 # Past these sizes, fourth powers leave the range of floating point.
 LARGEST, SMALLEST = 1e60, 1e-60
 FEW_NUMBERS = 12
-MOST_SEGMENT_LEVELS = 50
-NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|rownames|no|nr)$|^unnamed|^__index)|[a-z]I[Dd]$")
 
 
 def segment_parts(table: Table, segment: str) -> list[str]:
@@ -75,7 +72,7 @@ def as_labels(table: Table, name: str, rows: Ints | slice = slice(None)) -> Cate
         if is_whole(values) or len(category.labels) >= len(labels.from_text(*table.coded(name))[0].labels):
             return labels.used(Category(category.codes[rows], category.labels))
     if table.kind(name) == "dates" and not is_text(table.raw(name)):
-        category = labels.from_times(table.times(name))
+        category = labels.from_times(table.times(name).local)
     else:
         category, table.respelled[name] = labels.from_text(*table.coded(name))
     return labels.used(Category(category.codes[rows], category.labels))
@@ -89,14 +86,6 @@ def as_segment(table: Table, name: str, rows: Ints | slice) -> Category:
         if more_distinct_than(values, MOST_SEGMENT_LEVELS if is_whole(values) else FEW_NUMBERS):
             return labels.binned(values, labels.round_fifths(values))
     return as_labels(table, name, rows)
-
-
-def is_whole(values: Floats) -> bool:
-    return not any((part > np.floor(part)).any() for part in (values[:100], values))
-
-
-def more_distinct_than(values: Floats, most: int) -> bool:
-    return any(len(np.unique(part[~np.isnan(part)])) > most for part in (values[:1000], values))
 
 
 def is_mostly_distinct(table: Table, name: str, rows: Ints | slice) -> bool:

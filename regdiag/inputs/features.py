@@ -1,37 +1,29 @@
 """Which of the remaining columns are segments and features, and why the others are ignored."""
 
-import re
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from regdiag.data import labels
+from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
+from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Category
-from regdiag.inputs import labels
 from regdiag.inputs.columns import (
     FEW_NUMBERS,
-    MOST_SEGMENT_LEVELS,
-    NAMES_A_THING,
     as_labels,
     as_segment,
     in_range,
     is_mostly_distinct,
-    is_whole,
-    more_distinct_than,
     numbers_if_any,
     segment_parts,
 )
-from regdiag.inputs.gate_levels import GatedLevels
 from regdiag.inputs.table import Table
-from regdiag.settings import Settings
-from regdiag.stats.numeric import Floats, Ints
+from regdiag.stats.numeric import Floats, Ints, is_whole, more_distinct_than
 
 # If chance alone would repeat this many values and none repeats, somebody made them distinct.
 EXPECTED_REPEATS = 15
-NAMES_A_PERSON = re.compile(
-    r"(?i)(^|[\W_])(customer|client|borrower|patient|employee|user|account|name|e-?mail|phone|address|ssn|iban)([\W_]?(name|number|num))?$"
-)
 
 
 @dataclass
@@ -50,12 +42,7 @@ class Reading:
 
 
 def read_columns(
-    table: Table,
-    rows: Ints | slice,
-    settings: Settings,
-    taken: Collection[str],
-    named: Collection[str],
-    gated: GatedLevels,
+    table: Table, rows: Ints | slice, settings: Resolved, taken: Collection[str], named: Collection[str]
 ) -> Columns:
     """`taken` are the columns with another role, and `named` those that the user asked for."""
     keys = [*settings.entity, *filter(None, [settings.horizon])]
@@ -66,11 +53,9 @@ def read_columns(
     candidates = [name for name in candidates if name not in taken or name in (settings.features or ())]
 
     def read(name: str) -> Reading:
-        if name in keys and (name in named or not settings.confidential or name == settings.horizon):
-            return Reading(category=as_labels(table, name, rows))
         if name in keys:
-            return Reading(ignored_as="names a series, in a confidential report")
-        return _read(table, name, rows, is_named=name in named, confidential=settings.confidential)
+            return Reading(category=as_labels(table, name, rows))
+        return _read(table, name, rows, is_named=name in named)
 
     with ThreadPoolExecutor(2) as pool:
         readings = dict(zip(candidates, pool.map(read, candidates), strict=True))
@@ -86,15 +71,11 @@ def read_columns(
         if settings.segments is None and reading.category and 2 <= len(reading.category.labels) <= MOST_SEGMENT_LEVELS:
             columns.segments[name] = reading.category
     for segment in filter(None, [*settings.named_segments, settings.horizon]):
-        parts = gated.parts.get(segment) or [
+        parts = [
             as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
             for name in segment_parts(table, segment)
         ]
-        crossed = labels.used(gated.levels.get(segment) or labels.crossed(parts))
-        columns.segments[segment] = labels.without_small_levels(crossed, parts) if settings.confidential else crossed
-    if settings.confidential:
-        for group in (columns.segments, columns.categories):
-            group.update({name: labels.without_small_levels(category) for name, category in group.items()})
+        columns.segments[segment] = labels.used(labels.crossed(parts))
     return columns
 
 
@@ -102,14 +83,12 @@ def _segment(table: Table, name: str, rows: Ints | slice, reading: Reading | Non
     return reading.category if reading and reading.category else as_segment(table, name, rows)
 
 
-def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool, confidential: bool) -> Reading:
+def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool) -> Reading:
     kind = table.kind(name)
     if kind == "other" and not is_named:
         return Reading(ignored_as="neither numbers nor labels")
     if kind == "dates" and not is_named:
         return Reading(ignored_as="dates, but not the time column")
-    if confidential and not is_named and (NAMES_A_THING.search(name) or NAMES_A_PERSON.search(name)):
-        return Reading(ignored_as="an identifier, in a confidential report")
     values = numbers_if_any(table, name)
     if values is not None:
         return _read_numbers(table, name, rows, values[rows], is_named=is_named)

@@ -42,8 +42,10 @@ UNPACKERS: dict[str, Callable[[io.BytesIO], Any]] = {
 }
 
 
-def stem(path: PurePath) -> str:
+def model_name(path: PurePath) -> str:
     """demand, for demand.csv.gz."""
+    if str(path) == STANDARD_INPUT:
+        return "model"
     return path.with_suffix("").stem if path.suffix.lower() in UNPACKERS else path.stem
 
 

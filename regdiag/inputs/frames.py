@@ -12,6 +12,7 @@ from regdiag.inputs.arrow import Column
 from regdiag.inputs.limits import LIMITS
 from regdiag.inputs.pandas_types import Described, column_from
 from regdiag.inputs.table import Table
+from regdiag.inputs.text.spelling import Spelling
 from regdiag.settings import Settings
 
 SOURCE = "the table"
@@ -40,7 +41,7 @@ def read_frame(frame: Any, arrays: Mapping[str, Any], settings: Settings, source
     LIMITS.check_shape(source, length, len(columns))
     names, values = tuple(name for name, _ in columns), [column for _, column in columns]
     categorical = frozenset(at for at, column in enumerate(values) if pa.types.is_dictionary(column.type))
-    return Table(source, names, length, values.__getitem__, settings, categorical=categorical)
+    return Table(source, names, length, values.__getitem__, Spelling.of(settings), categorical=categorical)
 
 
 def one_dimensional(name: str, values: Any) -> Any:

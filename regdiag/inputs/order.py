@@ -1,7 +1,6 @@
 """Putting rows in time order, such that the file's order leaves no trace."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag import words
-from regdiag.data.rows import DAY, Predictions, Timeline
+from regdiag.data.resolved import Resolved
+from regdiag.data.rows import DAY, Rows, Timeline
 from regdiag.errors import InputError
-from regdiag.inputs.arrow import CellError
-from regdiag.inputs.columns import as_labels, is_mostly_distinct, is_whole, numbers_if_any
+from regdiag.inputs.columns import as_labels, is_mostly_distinct, numbers_if_any
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
-from regdiag.inputs.text.dates import Times, counted_times, parse_times
-from regdiag.settings import Settings
-from regdiag.stats.numeric import Ints
+from regdiag.inputs.times import Times, counted_times, typed_times
+from regdiag.stats.numeric import Ints, is_whole
 
 # A clock change or a late correction repeats a few keys. More than this share means that a key is missing.
 STRAY_REPEATS = 0.01
@@ -27,7 +25,7 @@ MOST_UNDATED = 0.2
 FIRST_AND_LAST_YEAR = (-62_135_000_000, 253_402_000_000)
 
 
-def read_time(table: Table, rows: Ints, settings: Settings) -> tuple[Timeline | None, list[str]]:
+def read_time(table: Table, rows: Ints, settings: Resolved) -> tuple[Timeline | None, list[str]]:
     """The times of these rows, not yet sorted, or a remark on why there are none."""
     candidates = list(filter(None, [settings.time])) if settings.time is not None else time_candidates(table, settings)
     if len(candidates) != 1:
@@ -42,7 +40,7 @@ def read_time(table: Table, rows: Ints, settings: Settings) -> tuple[Timeline | 
                 f'Column "{unread[0]}" cannot be read as times, so nothing is judged over time. Give its spelling with'
                 " --date-format."
             ]
-        return None, [f"{why}, so nothing is judged over time." + " Name one with --time." * bool(candidates)]
+        return None, [f"{why}, so nothing is judged over time." + (" Name one with --time." if candidates else "")]
     name, scored = candidates[0], table.take(rows)
     time = _timeline(scored, name)
     if not (missing := np.isnan(time.values)).any():
@@ -62,7 +60,7 @@ def read_time(table: Table, rows: Ints, settings: Settings) -> tuple[Timeline | 
 
 
 def _timeline(table: Table, name: str) -> Timeline:
-    steps = None if table.settings.date_format else numbers_if_any(replace(table, categorical=frozenset()), name)
+    steps = None if table.spelling.date_format else numbers_if_any(replace(table, categorical=frozenset()), name)
     times: Times | None = None
     if steps is None:
         with table.explaining(name):
@@ -70,10 +68,9 @@ def _timeline(table: Table, name: str) -> Timeline:
             if ((times.values < FIRST_AND_LAST_YEAR[0]) | (times.values > FIRST_AND_LAST_YEAR[1])).any():
                 raise InputError(f'Column "{name}" has times outside the years 1 to 9998. Correct them.')
     elif is_whole(steps) and not ((steps < 18_000_000) | (steps > 22_000_000)).any():
-        with suppress(CellError):  # 20240102 is a date, unless its neighbours are not.
-            times = parse_times(
-                pa.chunked_array([pa.array(steps, from_pandas=True).cast(pa.int64()).cast(pa.string())]), None
-            )
+        days = pd.to_datetime(pd.Series(steps).astype("Int64").astype(str), format="%Y%m%d", errors="coerce")
+        # 20240102 is a date, unless its neighbours are not.
+        times = typed_times(pa.array(days)) if days.isna().sum() == np.isnan(steps).sum() else None
     else:
         times = counted_times(name, steps)
     if times is None:
@@ -82,7 +79,7 @@ def _timeline(table: Table, name: str) -> Timeline:
     return Timeline(name, times.values, is_calendar=True, utc_offset=times.utc_offset)
 
 
-def time_order(rows: Predictions) -> Ints | None:
+def time_order(rows: Rows) -> Ints | None:
     """Positions by time and series, with ties settled by the values. None if the rows are in that order."""
     assert rows.time is not None
     times = rows.time.values
@@ -94,23 +91,27 @@ def time_order(rows: Predictions) -> Ints | None:
         return order
     ids = [] if rows.ids is None else [np.asarray(pc.rank(rows.ids, tiebreaker="dense"))]
     weight = [] if rows.weight is None else [rows.weight]
-    keys = [times, *series, *ids, rows.actual, *weight, rows.predicted]
+    keys = [times, *series, *ids, rows.actual, *weight, *rows.forecasts.values()]
     return _sorted_by(keys, order, len(series) + 1)
 
 
-def settled(rows: Predictions) -> Predictions:
-    """Rows alike in time, series, actual and prediction, put in the order of their features."""
-    assert rows.time is not None
-    keys = [rows.time.values, rows.actual, rows.predicted, *([] if rows.series is None else [rows.series.codes])]
+def feature_order(rows: Rows) -> Ints | None:
+    """Positions that put rows alike in time, series, actual and prediction in the order of their features."""
+    if rows.time is None or rows.ids is not None:
+        return None
+    keys = [
+        rows.time.values,
+        rows.actual,
+        next(iter(rows.forecasts.values())),
+        *([] if rows.series is None else [rows.series.codes]),
+    ]
     tied = _tied(keys, slice(None))
-    if rows.ids is not None or not tied.any():
-        return rows
     categories = {**rows.categories, **rows.segments}
     features = {**rows.numbers, **{f"{name} level": category.codes for name, category in categories.items()}}
-    if not features:
-        return rows
+    if not features or not tied.any():
+        return None
     content = pd.util.hash_pandas_object(pd.DataFrame(dict(sorted(features.items())), copy=False), index=False)
-    return rows.take(np.lexsort([content.to_numpy(), _runs(tied)]))
+    return np.lexsort([content.to_numpy(), _runs(tied)])
 
 
 def _sorted_by(keys: list[np.ndarray], order: Ints, settled_keys: int) -> Ints:
@@ -132,7 +133,7 @@ def _runs(tied: np.ndarray) -> Ints:
     return np.cumsum(np.append(False, ~tied))
 
 
-def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Settings) -> list[str]:
+def repeated_keys(table: Table, positions: Ints, rows: Rows, settings: Resolved) -> list[str]:
     """Refuse series with two rows at one time if a column tells them apart. Otherwise remark on them."""
     if rows.time is None or rows.series is None:
         return []
@@ -145,7 +146,7 @@ def repeated_keys(table: Table, positions: Ints, rows: Predictions, settings: Se
     if tied.mean() > STRAY_REPEATS:
         key = _runs(tied)
         if apart := [name for name in free_columns(table, settings) if _tells_apart(table, name, positions, key)]:
-            first = replace(rows, ids=None).name(int(np.argmax(tied)))
+            first = replace(rows, ids=None, smallest_group=1).name(int(np.argmax(tied)))
             names = words.listing(f'"{name}"' for name in apart)
             raise InputError(
                 f"{fact} (first {first}). They differ in {names}. Name that with --horizon if it counts the steps"

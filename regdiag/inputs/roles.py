@@ -1,26 +1,34 @@
 """Finding the columns: the ones that the user named, and the ones that have a usual name or content."""
 
+from dataclasses import replace
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from regdiag import words
-from regdiag.errors import InputError
-from regdiag.inputs.columns import is_whole, numbers_if_any, segment_parts
+from regdiag.data.resolved import Resolved
+from regdiag.errors import InputError, NoColumnError
+from regdiag.inputs.columns import numbers_if_any, segment_parts
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
-from regdiag.inputs.text.dates import counted_times
-from regdiag.settings import COLUMN_ROLES, Settings, flag
+from regdiag.inputs.times import counted_times
+from regdiag.settings import COLUMN_ROLES, flag
+from regdiag.stats.numeric import is_whole
+from regdiag.units import seconds_in
 
 # A numbered month, week or day comes round again, so it orders rows only if it never repeats.
 CYCLE_LENGTHS = {"month": 12, "week": 53, "day": 31}
 
 
-def resolve_columns(table: Table, settings: Settings) -> Settings:
+def resolve_columns(table: Table, settings: Resolved) -> Resolved:
     """The settings with every column spelled as in the table, and the actual and the prediction found."""
-    found = {role: table.require(typed, flag(role)) for role in COLUMN_ROLES if (typed := getattr(settings, role))}
-    lists = {
+    table.check_headers(settings.ignore)
+    found: dict[str, Any] = {
+        role: table.require(typed, flag(role)) for role in COLUMN_ROLES if (typed := getattr(settings, role))
+    }
+    found |= {
         role: tuple(dict.fromkeys(table.require(name, flag(role)) for name in typed))
         for role in ("entity", "features", "ignore")
         if (typed := getattr(settings, role))
@@ -29,27 +37,51 @@ def resolve_columns(table: Table, settings: Settings) -> Settings:
     def spelled(segment: str) -> str:
         return ":".join(segment_parts(table, segment))
 
-    settings = settings.but(
+    settings = replace(
+        settings,
         **found,
-        **lists,
         segments=settings.segments and tuple(dict.fromkeys(map(spelled, settings.segments))),
         where={table.require(name, "--where"): wanted for name, wanted in settings.where.items()},
         gates=tuple(gate.model_copy(update={"each": gate.each and spelled(gate.each)}) for gate in settings.gates),
     )
-    for role in ("actual", "predicted"):
-        settings = settings.but(**{role: getattr(settings, role) or usual_column(table, role, settings)})
+    settings = replace(settings, actual=settings.actual or usual_column(table, "actual", free_columns(table, settings)))
+    settings = replace(
+        settings, predicted=settings.predicted or usual_column(table, "predicted", free_columns(table, settings))
+    )
+    for rival in {*settings.rivals} & {settings.actual, settings.predicted}:
+        raise InputError(f'--baseline names "{rival}", which is being scored. Name the earlier predictions.')
     if settings.actual == settings.predicted:
         raise InputError(f'"{settings.actual}" is named as both the actual and the prediction. Change --predicted.')
-    return settings
+    return replace(settings, unit=_unit(table, settings))
 
 
-def role_columns(table: Table, settings: Settings) -> set[str]:
+def _unit(table: Table, settings: Resolved) -> str | None:
+    """Durations are scored in the stated unit. With none they are days, unless a bare number would rest on that."""
+    durations, asked = [name for name in settings.targets if table.holds_durations(name)], settings.asked
+    if not durations or seconds_in(settings.unit):
+        return settings.unit
+    if (
+        settings.unit
+        or asked.gates
+        or asked.tolerances
+        or asked.bounds
+        or asked.huber_delta
+        or durations != settings.targets
+    ):
+        raise InputError(
+            f'Column "{durations[0]}" holds durations. Say in which unit to score them: --unit ms, s, min, h, days or'
+            " weeks."
+        )
+    return "days"
+
+
+def role_columns(settings: Resolved) -> set[str]:
     """The columns that have a job of their own, and so are not features."""
     roles = {getattr(settings, role) for role in COLUMN_ROLES if role != "horizon"}
-    return {name for name in (*roles, settings.baseline and table.find(settings.baseline)) if name}
+    return {name for name in (*roles, *settings.rivals) if name}
 
 
-def named_columns(table: Table, settings: Settings) -> frozenset[str]:
+def named_columns(table: Table, settings: Resolved) -> frozenset[str]:
     return frozenset(
         [
             *(settings.features or ()),
@@ -58,30 +90,29 @@ def named_columns(table: Table, settings: Settings) -> frozenset[str]:
     )
 
 
-def free_columns(table: Table, settings: Settings) -> list[str]:
-    taken = {*role_columns(table, settings), *settings.entity, *settings.ignore, settings.horizon}
+def free_columns(table: Table, settings: Resolved) -> list[str]:
+    taken = {*role_columns(settings), *settings.entity, *settings.ignore, settings.horizon}
     return [name for name in table.names if name not in taken]
 
 
-def usual_column(table: Table, role: str, settings: Settings) -> str:
-    free = free_columns(table, settings)
+def usual_column(table: Table, role: str, free: list[str]) -> str:
     found = [name for name in free if simplified(name) in USUAL[role]]
     what, example = {"actual": ("actual", "y_true"), "predicted": ("prediction", "y_pred")}[role]
     if len(found) == 1:
         return found[0]
     if found:
         listed = words.listing(f'"{name}"' for name in found)
-        raise InputError(f"In {table.source}, {listed} could each be the {what}. Say which with {flag(role)}.")
+        raise NoColumnError(f"In {table.source}, {listed} could each be the {what}.", f"Say which with {flag(role)}.")
     alike = [name for name in free if get_close_matches(simplified(name), USUAL[role], cutoff=0.7)]
-    hint = f' Did you mean "{alike[0]}"?' if alike else f" Its columns are {table.listed()}." * bool(table.names)
+    hint = f' Did you mean "{alike[0]}"?' if alike else f" Its columns are {table.listed()}." if table.names else ""
     if len(table.names) == 1:
         hint += " If that should be several, check --sep and --encoding."
-    raise InputError(
-        f'{table.source} has no column for the {what}, such as "{example}".{hint} Name it with {flag(role)}.'
+    raise NoColumnError(
+        f'{table.source} has no column for the {what}, such as "{example}".{hint}', f"Name it with {flag(role)}."
     )
 
 
-def time_candidates(table: Table, settings: Settings) -> list[str]:
+def time_candidates(table: Table, settings: Resolved) -> list[str]:
     """The only column of dates, else those with a usual name. One candidate is the time column."""
     free = free_columns(table, settings)
     dates = [name for name in free if table.kind(name) == "dates"]

@@ -3,14 +3,15 @@
 import re
 
 from regdiag import words
+from regdiag.data.resolved import Resolved
 from regdiag.data.rows import MISSING
 from regdiag.errors import InputError
-from regdiag.inputs.arrow import sample
 from regdiag.inputs.columns import as_labels
 from regdiag.inputs.roles import free_columns
-from regdiag.inputs.table import Table, simplified, words_in
-from regdiag.settings import Settings
+from regdiag.inputs.table import Table, simplified
+from regdiag.inputs.text.cells import sample
 from regdiag.stats.numeric import Mask
+from regdiag.words import words_in
 
 # In the order of a model's life. The last one present is scored.
 STAGES = (
@@ -43,7 +44,7 @@ def is_plain_stage(label: str) -> bool:
     return simplified(label).removesuffix("set") in stages or (bool(parts) and parts <= stages)
 
 
-def find_split(table: Table, settings: Settings) -> tuple[str | None, list[str]]:
+def find_split(table: Table, settings: Resolved) -> tuple[str | None, list[str]]:
     """The column that can only be a split, and a remark on any that may be one."""
     texts = (name for name in free_columns(table, settings) if table.kind(name) == "text")
     stages = {name: labels for name in texts if (labels := _labels_if_stages(table, name))}

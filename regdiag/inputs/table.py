@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -17,14 +16,12 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.data.rows import DAY
 from regdiag.errors import InputError, did_you_mean
-from regdiag.inputs.arrow import CellError, Column, floats, is_text, is_text_type, matches, sample
+from regdiag.inputs.arrow import CellError, Column, floats, is_text, is_text_type
 from regdiag.inputs.pandas_types import Described
-from regdiag.inputs.text.dates import Times, looks_like_dates, parse_times, seconds, typed_times
-from regdiag.inputs.text.durations import looks_like_durations, parse_durations
-from regdiag.inputs.text.numbers import looks_numeric, parse_numbers
+from regdiag.inputs.text.spelling import Spelling
+from regdiag.inputs.times import Times, seconds, typed_times
 from regdiag.settings import Settings
 from regdiag.stats.numeric import Floats, Ints
-from regdiag.units import seconds_in
 
 Kind = Literal["numbers", "dates", "text", "other"]
 Loader = Callable[[int], Column]
@@ -35,31 +32,22 @@ def simplified(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", name).casefold()
 
 
-def words_in(text: str) -> list[str]:
-    """In lower case, and Latin letters without their accents. firstName is two."""
-    plain = unicodedata.normalize(
-        "NFC", re.sub("(?<=[a-zA-Z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
-    )
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())
-
-
 @dataclass(frozen=True)
 class Table:
     source: str
     names: tuple[str, ...]
     length: int
     load: Loader
-    settings: Settings
+    # Only columns of text go through it.
+    spelling: Spelling
     # Where each row stands in a text file or sheet. None for typed sources, which have no lines.
     lines: Ints | None = None
-    # In a file with semicolons, 1.234 may well be a thousand and more.
-    trust_dots: bool = True
     # The start of a column, for sources that can give it without reading the rest.
     peek: Loader | None = None
     # The positions of the columns whose type says that they hold labels, even if those are numbers.
     categorical: frozenset[int] = frozenset()
-    # What settles whether 1.234 is a thousand and more.
-    decimal_mark: str | None = None
+    # The unit in which a target of durations is scored, in seconds.
+    time_unit: float = DAY
     # Where each row stood before any was taken out.
     origin: Ints | None = None
     # For each column read as labels so far, the spellings that were merged into another.
@@ -71,8 +59,10 @@ class Table:
     def __post_init__(self) -> None:
         names = tuple(name.strip() or f"column {position + 1}" for position, name in enumerate(self.names))
         object.__setattr__(self, "names", names)
-        ignored = set(map(simplified, self.settings.ignore))
-        for name, times in Counter(names).items():
+
+    def check_headers(self, ignore: Iterable[str]) -> None:
+        ignored = set(map(simplified, ignore))
+        for name, times in Counter(self.names).items():
             if times > 1 and simplified(name) not in ignored:
                 raise InputError(
                     f'{self.source} has {times} columns named "{name}". Rename them, or leave them out with --ignore.'
@@ -125,34 +115,32 @@ class Table:
             return "dates"
         if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
             return "numbers"
-        if not is_text(column):
-            return "other"
-        if looks_numeric(column):
-            # 007 is a code, and would lose its name as a number.
-            return "text" if matches(sample(column), r"^0\d+$").any() else "numbers"
-        return "dates" if looks_like_dates(column, self.settings.date_format) else "text"
+        return self.spelling.kind(column) if is_text(column) else "other"
 
     def numbers(self, name: str) -> Floats:
         """The column as numbers, or a CellError."""
         column = self.raw(name)
         if is_text(column):
-            given = self.settings.decimal
-            return parse_numbers(column, given=given, usual=self.decimal_mark, trust_dots=self.trust_dots)
+            return floats(self.spelling.numbers(column))
         if self.kind(name) != "numbers":
             raise CellError("does not hold numbers", 0, "Name another column.")
         return floats(column)
 
     def holds_durations(self, name: str) -> bool:
         column = _decoded((self.peek or self.load)(self.names.index(name)))
-        return pa.types.is_duration(column.type) or (is_text(head := self.head(name)) and looks_like_durations(head))
+        return pa.types.is_duration(column.type) or (
+            is_text(head := self.head(name)) and self.spelling.holds_durations(head)
+        )
 
     def amounts(self, name: str) -> Floats:
         """A column on the target's scale: numbers, or durations in the stated unit. Or a CellError."""
         if name not in self._amounts:
             if self.holds_durations(name):
                 column = _decoded(self.load(self.names.index(name)))
-                lengths = seconds(column) if pa.types.is_duration(column.type) else parse_durations(self.raw(name))
-                self._amounts[name] = lengths / (seconds_in(self.settings.unit) or DAY)
+                lengths = seconds(
+                    column if pa.types.is_duration(column.type) else self.spelling.durations(self.raw(name))
+                )
+                self._amounts[name] = lengths / self.time_unit
             else:
                 self._amounts[name] = self.numbers(name)
         return self._amounts[name]
@@ -160,9 +148,9 @@ class Table:
     def times(self, name: str) -> Times:
         """The column as dates and times, or a CellError."""
         column = self.raw(name)
-        if self.kind(name) == "dates" and not is_text(column):
-            return typed_times(column)
-        return parse_times(column if is_text(column) else self.text(name), self.settings.date_format)
+        if is_text(column) or self.kind(name) != "dates":
+            column = self.spelling.times(column if is_text(column) else self.text(name))
+        return typed_times(column)
 
     def text(self, name: str) -> Column:
         if self.kind(name) == "other":
@@ -216,7 +204,7 @@ def from_schema(
         tuple(described.names.values()),
         length,
         restoring(load),
-        settings,
+        Spelling.of(settings),
         peek=peek and restoring(peek),
         categorical=frozenset(at for at, position in enumerate(kept) if position in described.categorical),
     )

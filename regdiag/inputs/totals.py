@@ -1,14 +1,19 @@
-"""Totals and notes in a table, which are not data. A total is known by its values: a label only says where to look."""
+"""Totals in a table, which are not data. A total is known by its values: a label only says where to look."""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from regdiag.data.resolved import Resolved
+from regdiag.data.rows import DAY
 from regdiag.errors import InputError
 from regdiag.inputs.arrow import CellError, is_blank, is_text, matches
 from regdiag.inputs.table import Table
+from regdiag.inputs.text.targets import with_decimal_mark, without_notes
 from regdiag.stats.numeric import Floats, Mask
+from regdiag.units import seconds_in
 
 WORD = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|\w*ergebnis|totaal|totale|итого|всего|合计|总计|合計|합계"
 AVERAGE = "average|avg|mean|median"
@@ -30,31 +35,30 @@ FEWEST_SUMMED = 4
 TOWERING = 3
 
 
-def without_notes(table: Table) -> tuple[Table, int]:
-    """The table without its last lines that hold a sentence in their first cell and nothing else, and their number."""
-    length = table.length
-    while table.lines is not None and length > max(table.length - FOOT + 1, 1):
-        first, *rest = (table.cells(name, length - 1)[0] for name in table.names)
-        if any(rest) or not (first.startswith(("#", "*")) or (" " in first and any(map(str.isalpha, first)))):
-            break
-        length -= 1
-    return table.take(np.arange(length)), table.length - length
+def data_rows(table: Table, targets: list[str], settings: Resolved) -> tuple[Table, dict[str, int]]:
+    """The table, ready to give these columns on the target's scale, without its totals and notes; and their numbers."""
+    table, notes = replace(table, time_unit=seconds_in(settings.unit) or DAY), 0
+    if table.lines is not None:
+        table, notes = without_notes(table)
+        table = table if table.spelling.usual_mark else with_decimal_mark(table, targets)
+    table, totals = _without_totals(table, targets[:2], settings)
+    return table, {what: rows for what, rows in (("totals", totals), ("notes under the table", notes)) if rows}
 
 
-def without_totals(table: Table, measures: Sequence[str]) -> tuple[Table, int]:
+def _without_totals(table: Table, measures: Sequence[str], settings: Resolved) -> tuple[Table, int]:
     """The table without the rows that sum up the others in each of these columns, and their number."""
     length = table.length
-    is_asked_for = any(re.search(MAYBE_SUMMARY, value) for values in table.settings.where.values() for value in values)
+    is_asked_for = any(re.search(MAYBE_SUMMARY, value) for values in settings.where.values() for value in values)
     while table.length > 1 and not is_asked_for:
         values = np.array([_numbers(table, name) for name in measures])
-        totals = next((rows for rows in _totals(table, values) if rows.any()), None)
+        totals = next((rows for rows in _totals(table, values, settings) if rows.any()), None)
         if totals is None:
             break
         table = table.take(np.flatnonzero(~totals))
     return table, length - table.length
 
 
-def _totals(table: Table, values: Floats) -> Iterator[Mask]:
+def _totals(table: Table, values: Floats, settings: Resolved) -> Iterator[Mask]:
     whole = np.nansum(values, axis=1, keepdims=True)
     largest, halfway, middling = (
         int(np.argmin(np.nan_to_num(distance, nan=np.inf)))
@@ -62,7 +66,7 @@ def _totals(table: Table, values: Floats) -> Iterator[Mask]:
     )
     yield _grand_total(values, largest)
     yield from (_grand_total(values, row) for row in (0, table.length - 1))
-    in_use = _columns_in_use(table)
+    in_use = _columns_in_use(table, settings)
     yield from _rolled_up(table, in_use, values, largest)
     texts = [name for name in in_use if is_text(table.head(name))]
     likely = {largest, halfway, middling, 0, *range(table.length)[-FOOT:]}
@@ -71,7 +75,7 @@ def _totals(table: Table, values: Floats) -> Iterator[Mask]:
         is_plain, may_be = (matches(table.raw(name), pattern) for pattern in (SUMMARY, MAYBE_SUMMARY))
         yield from (_labelled(values, rows, is_plain) for rows in (is_plain, may_be))
         yield from (_labelled_runs(values[:, ::step], may_be[::step])[::step] for step in (1, -1))
-    keys = (name for name in texts if table.kind(name) == "text" and name != table.settings.id)
+    keys = (name for name in texts if table.kind(name) == "text" and name != settings.id)
     yield from (_level_of_subtotals(table, name, values, largest) for name in keys)
     yield from (_running_subtotals(values[:, ::step])[::step] for step in (1, -1))
     for name in labelled:
@@ -179,9 +183,9 @@ def _refuse_a_wrong_total(table: Table, name: str, sizes: Floats) -> None:
         )
 
 
-def _columns_in_use(table: Table) -> list[str]:
+def _columns_in_use(table: Table, settings: Resolved) -> list[str]:
     """From a file that is read column by column, only those that may be in use."""
-    settings, names = table.settings, list(table.names)
+    names = list(table.names)
     if table.peek and settings.features is not None and settings.segments is not None:
         segments = (part for segment in settings.named_segments for part in (segment, *segment.split(":")))
         used = {

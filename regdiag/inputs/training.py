@@ -1,40 +1,40 @@
 """The rows that the model learned from."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
 from regdiag import words
-from regdiag.data.rows import MERGED, Category, Predictions, Training
+from regdiag.data.labels import relabelled
+from regdiag.data.resolved import Resolved
+from regdiag.data.rows import Category, Rows, Training
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, measure, numbers_if_any
-from regdiag.inputs.labels import relabelled
 from regdiag.inputs.roles import usual_column
 from regdiag.inputs.selection import filtered
 from regdiag.inputs.table import Table
-from regdiag.inputs.targets import with_decimal_mark
-from regdiag.inputs.totals import without_notes, without_totals
-from regdiag.settings import Settings
+from regdiag.inputs.totals import data_rows
 
 
-def read_training(table: Table, rows: Predictions, settings: Settings) -> Training:
-    actual_name = settings.actual or ""
+def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
+    actual_name = settings.actual
+    table.check_headers(settings.ignore)
     features = {name: found for name in (*rows.numbers, *rows.categories) if (found := table.find(name))}
     try:
         # A feature called y, such as a coordinate, is not the target.
-        name = table.find(actual_name) or usual_column(table, "actual", Settings(ignore=tuple(features.values())))
+        name = table.find(actual_name) or usual_column(
+            table, "actual", [one for one in table.names if one not in features.values()]
+        )
     except InputError:
         raise InputError(
             f'{table.source} needs the actuals in a column "{actual_name}". It has {table.listed()}.'
         ) from None
-    table = without_notes(replace(table, settings=settings))[0]
-    table = without_totals(table if table.decimal_mark else with_decimal_mark(table, [name]), [name])[0]
+    table = data_rows(table, [name], settings)[0]
     actual = measure(table, name, is_target=True)
     wanted = np.isfinite(actual)
     for column, values in settings.where.items():
         with suppress(InputError):  # Training need not have the column, or the value: year = 2024 selects test rows.
-            wanted &= filtered(table, settings.but(where={table.require(column, ""): values}))
+            wanted &= filtered(table, {table.require(column, ""): values})
     known = np.flatnonzero(wanted)
     weight = measure(table, found)[known] if (found := table.find(settings.weight or "")) else None
     is_weighted = weight is not None and bool((weight >= 0).all() and 0 < weight.sum() < np.inf)
@@ -54,8 +54,6 @@ def read_training(table: Table, rows: Predictions, settings: Settings) -> Traini
 
 
 def _spelled_as(scored: Category, trained: Category) -> Category:
-    """The training rows' levels under the scored rows' names, and merged where those are."""
+    """The training rows' levels under the scored rows' names."""
     names = words.counterparts(trained.labels, scored.labels)
-    return relabelled(
-        trained.codes, [names.get(one, MERGED if MERGED in scored.labels else one) for one in trained.labels]
-    )
+    return relabelled(trained.codes, [names.get(one, one) for one in trained.labels])

@@ -1,17 +1,20 @@
-"""Fixed blocks of rows, and the jackknife over them that gives every interval.
+"""Fixed blocks of rows, for the jackknife that gives every interval.
 
 Leaving out a whole block at a time keeps intervals honest when errors linger in time or cluster by entity.
+No block depends on the predictions, so two saved reports on one test set can be paired.
 """
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pyarrow.compute as pc
 
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
-from regdiag.stats.groups import quantile_bins
-from regdiag.stats.numeric import Ints
+from regdiag.metrics.batches import Batch, summarised
+from regdiag.metrics.survey import ENTITY, Survey, groupings
+from regdiag.stats.hashing import splitmix64
+from regdiag.stats.numeric import Floats, Ints
+from regdiag.stats.quantiles import EXACT_ROWS, Distribution
 
 BLOCKS = 20
 # Independent rows need no long blocks, and more of them give a steadier interval.
@@ -19,53 +22,78 @@ INDEPENDENT_BLOCKS = 200
 # Fewer time steps or entities than this are the fixed setting of the test, not a sample.
 FEWEST_CLUSTERS = 10
 FEWEST_BLOCKS = 4
+# Actuals serve as a key if, on average, a row shares its own with no more rows than this, itself included.
+MOST_ALIKE = 1.1
+
+
+class Way(NamedTuple):
+    """One way to block the rows."""
+
+    size: int
+    of: Callable[[Batch], Ints]
 
 
 @dataclass(frozen=True)
 class Blocks:
-    rows: Predictions
+    # The ways that the record keeps, and those for this report's own intervals.
+    shared: Mapping[str, Way]
+    own: Mapping[str, Way]
+    follows_position: bool = False
 
-    @cached_property
-    def key_order(self) -> Ints:
-        """Row positions in an order that two models' files on one test set share."""
-        if self.rows.time is not None:
-            return np.arange(len(self.rows))
-        keys: list[np.ndarray] = [self.rows.actual]
-        keys += [] if self.rows.series is None else [self.rows.series.codes]
-        keys += [] if self.rows.ids is None else [np.asarray(pc.rank(self.rows.ids, tiebreaker="dense"))]
-        return np.lexsort(keys)
-
-    @cached_property
-    def shared(self) -> dict[str, Ints]:
-        """Each way of blocking the rows. None depends on the predictions, so saved reports can be paired."""
-        rows, ways = self.rows, {}
-        most = min(BLOCKS, self._most)
-        if rows.time is not None and rows.time.step[-1] + 1 >= FEWEST_CLUSTERS:
-            ways["time"] = quantile_bins(rows.time.values, most, "down")
-        if rows.entity is not None and np.count_nonzero(rows.entity.counts) >= FEWEST_CLUSTERS:
-            ways["entity"] = (np.cumsum(rows.entity.counts > 0) - 1)[rows.entity.codes] % most
-        ways = {name: block for name, block in ways.items() if block.max() + 1 >= FEWEST_BLOCKS}
-        return ways or ({"rows": _dealt(self.key_order, most)} if most >= FEWEST_BLOCKS else {})
-
-    @cached_property
-    def own(self) -> dict[str, Ints]:
-        """The blocks for this report's own intervals, which the order of equal actuals in the file cannot change."""
-        if "rows" not in self.shared:
-            return self.shared
-        order = np.lexsort([self.rows.predicted, self.rows.actual])
-        return {"independent": _dealt(order, min(INDEPENDENT_BLOCKS, self._most))}
+    @classmethod
+    def of(cls, survey: Survey, batches: Sequence[Batch]) -> Self:
+        rows, ways = batches[0].rows, {}
+        most = survey.actual.rows // rows.smallest_group
+        if survey.times and len(survey.times.repeats) >= FEWEST_CLUSTERS:
+            ways["time"] = time_slices(survey.times, min(BLOCKS, most))
+        if ENTITY in survey.groups and (present := survey.groups[ENTITY].rows > 0).sum() >= FEWEST_CLUSTERS:
+            block = (np.cumsum(present) - 1) % min(BLOCKS, most)
+            ways["entity"] = Way(
+                int(block[present].max()) + 1, lambda batch: block[groupings(batch.rows)[ENTITY].codes]
+            )
+        if ways := {name: way for name, way in ways.items() if way.size >= FEWEST_BLOCKS}:
+            return cls(ways, ways)
+        lot, lots = _by_identity, summarised(batches, lambda batch: Distribution.of(_by_identity(batch)))
+        has_key = rows.ids is not None or (rows.time is not None and rows.series is not None)
+        if not has_key and (lots.rows > EXACT_ROWS or lots.repeats @ lots.repeats > MOST_ALIKE * lots.rows):
+            # By their values, 0/1 outcomes would fill two blocks.
+            lot, lots = _by_position, summarised(batches, lambda batch: Distribution.of(_by_position(batch)))
+        few, many = (_between(lots.cuts(min(count, most)), lot) for count in (BLOCKS, INDEPENDENT_BLOCKS))
+        return (
+            cls({"rows": few}, {"independent": many}, lot is _by_position) if few.size >= FEWEST_BLOCKS else cls({}, {})
+        )
 
     @property
-    def _most(self) -> int:
-        return len(self.rows) // SMALLEST_GROUP if self.rows.confidential else len(self.rows)
+    def ways(self) -> dict[str, Way]:
+        return {**self.shared, **self.own}
+
+    @property
+    def shape(self) -> list[int]:
+        """A cell is one block of each way."""
+        return [way.size for way in self.ways.values()] or [1]
+
+    def cells(self, batch: Batch) -> Ints:
+        blocks = [way.of(batch) for way in self.ways.values()] or [np.zeros(len(batch.rows), np.intp)]
+        return np.asarray(np.ravel_multi_index(blocks, self.shape))
+
+    def by_block(self, cells: Floats, way: str) -> Floats:
+        """One line for each block of this way, with its cells."""
+        position = list(self.ways).index(way)
+        return np.moveaxis(cells.reshape(self.shape), position, 0).reshape(self.shape[position], -1)
 
 
-def _dealt(order: Ints, blocks: int) -> Ints:
-    """Rows dealt to blocks by a fixed scramble. A random generator could change between releases of numpy."""
-    scrambled = np.arange(1, len(order) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        scrambled = (scrambled ^ (scrambled >> np.uint64(shift))) * np.uint64(factor)
-    block = np.empty(len(order), np.int64)
-    # Few rows must be dealt evenly; many come out even by themselves.
-    block[order] = (np.argsort(scrambled) if len(order) < 100_000 else scrambled >> np.uint64(32)) % blocks
-    return block
+def time_slices(times: Distribution, most: int) -> Way:
+    """Runs of about equal rows. A time step is never cut in two."""
+    return _between(times.cuts(most), lambda batch: batch.elapsed)
+
+
+def _between(cuts: Floats, read: Callable[[Batch], Any]) -> Way:
+    return Way(len(cuts) + 1, lambda batch: np.searchsorted(cuts, read(batch)))
+
+
+def _by_identity(batch: Batch) -> Floats:
+    return batch.identity / 2.0**64
+
+
+def _by_position(batch: Batch) -> Floats:
+    return splitmix64(batch.position.astype(np.uint64)) / 2.0**64

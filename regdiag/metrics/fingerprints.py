@@ -1,58 +1,39 @@
-"""Short digests of the values used, the same whatever file they came in."""
+"""Short digests of the values used. Each is a sum over the rows, so no file, order or batching changes it."""
 
 import hashlib
 import json
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from regdiag.data.rows import Category
-from regdiag.data.test_set import Dataset
-from regdiag.metrics.blocks import Blocks
-
-CHUNK = 32_768
+from regdiag.metrics.batches import Batch, hashed, summarised
+from regdiag.metrics.scores import Scores
+from regdiag.stats.hashing import Hashes, splitmix64
 
 
-def fingerprints(dataset: Dataset, blocks: Blocks) -> tuple[str, str]:
-    """One of everything used, and one of the test set alone: its keys, weights and actuals."""
-    rows = dataset.rows
-    order = slice(None) if rows.time else blocks.key_order
-    keys = [rows.time and rows.time.values, rows.series, rows.ids, rows.weight, rows.actual]
-    test = _digest([_in_order(column, order) for column in keys])
-    features = [
-        part
-        for group in (rows.numbers, rows.categories, rows.segments)
-        for item in sorted(group.items())
-        for part in item
-    ]
-    rest = [rows.predicted, rows.lower, rows.upper, *features]
-    return _digest(
-        [test, dataset.missing_actuals, dataset.missing_predictions, *(_in_order(column, order) for column in rest)]
-    ), test
+class Fingerprints(NamedTuple):
+    # Of everything used; of the test set's keys, weights and actuals; and of those with the blocks that they fall in.
+    whole: str
+    test: str
+    pairing: str
 
 
-def _in_order(column: Any, order: Any) -> Any:
-    return column if column is None or isinstance(column, str) or isinstance(order, slice) else column.take(order)
+def fingerprints(scores: Scores) -> Fingerprints:
+    forecast = scores.forecast
+
+    def add_up(batch: Batch) -> Hashes:
+        rows = batch.rows
+        features = (group[name] for group in (rows.numbers, rows.categories, rows.segments) for name in sorted(group))
+        rest = hashed([rows.predicted, rows.lower, rows.upper, *features], len(rows))
+        place = batch.position.astype(np.uint64) if scores.blocks.follows_position else np.uint64(0)
+        return np.array([splitmix64(batch.identity ^ more).sum() for more in (rest, np.uint64(0), place)])
+
+    whole, test, pairing = summarised(scores.batches, add_up).tolist()
+    names = [sorted(group) for group in (forecast.rows.numbers, forecast.rows.categories, forecast.rows.segments)]
+    left_out = forecast.test_set.missing_actuals, forecast.missing_predictions
+    return Fingerprints(_digest(whole, names, left_out), _digest(test), _digest(pairing))
 
 
-def _digest(columns: list[Any]) -> str:
-    digest = hashlib.sha256()
-    for column in columns:
-        if isinstance(column, Category):
-            present = column.counts > 0
-            digest.update(
-                json.dumps([label for label, used in zip(column.labels, present, strict=True) if used]).encode()
-            )
-            digest.update((np.cumsum(present) - 1).astype("<i4")[column.codes].data)
-        elif isinstance(column, pa.Array):
-            whole = pa.LargeListArray.from_arrays([0, len(column)], column)
-            digest.update(pc.binary_join(whole, pa.scalar("\0", column.type))[0].as_buffer())
-        elif isinstance(column, np.ndarray):
-            # One spelling each for zero and for missing, which have several in floating point.
-            for start in range(0, len(column), CHUNK):
-                digest.update(np.fmin(column[start : start + CHUNK] + 0.0, np.inf).astype("<f8", copy=False).data)
-        else:
-            digest.update(json.dumps(column).encode())
-    return digest.hexdigest()[:16]
+def _digest(*facts: object) -> str:
+    """Through SHA-256, since the difference of two bare sums would be the hash of one row."""
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]

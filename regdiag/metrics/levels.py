@@ -1,167 +1,126 @@
 """The error in each level of each segment."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from regdiag import words
-from regdiag.data.rows import SMALLEST_GROUP, Category, Predictions
-from regdiag.metrics.blocks import BLOCKS, Blocks
-from regdiag.metrics.definitions import evaluate
-from regdiag.metrics.intervals import QUANTILES, compact, why_undefined
-from regdiag.metrics.terms import Terms, sums_by_level
+from regdiag.data.rows import Category, Predictions
+from regdiag.losses import Loss
+from regdiag.metrics.blocks import BLOCKS
+from regdiag.metrics.intervals import compact
+from regdiag.metrics.survey import GroupSums
 from regdiag.record.schema import Breakdown, Level
-from regdiag.settings import LEVEL_METRICS
-from regdiag.stats.groups import means
+from regdiag.stats.groups import sums
 from regdiag.stats.jackknife import without_each
-from regdiag.stats.numeric import Floats, Ints
-from regdiag.stats.quantiles import Distribution, shown_quantile
+from regdiag.stats.numeric import Floats, Ints, ratio, steady
 
 # Bytes of the record that the levels may fill, and about what one takes without its label.
 LEVEL_BUDGET, LEVEL_BYTES = 220_000, 290
-WORST_SERIES = 10
-# Below this ratio of the worst level's RMSE to the best's, nobody would act on the difference.
+# A level with fewer rows is listed, and not ranked.
+SMALL_LEVEL = 10
+# Below this ratio of the worst level's score to the best's, nobody would act on the difference.
 EVEN = 1.15
 
 
 @dataclass(frozen=True)
 class LevelTable:
-    """Every level's figures, as arrays. Only the listed ones become part of the record."""
+    """Every level's loss, from the first pass. Only the listed levels become part of the record."""
 
-    category: Category
-    figures: Mapping[str, Floats]
+    labels: tuple[str, ...]
+    sums: GroupSums
+    loss: Loss
 
-    @classmethod
-    def of(cls, terms: Terms, category: Category) -> "LevelTable":
-        sums = sums_by_level(terms, category.codes, len(category.labels))
-        figures = {key: evaluate(key, sums) for key in LEVEL_METRICS}
-        figures["share"] = sums["square"] / (sums["square"].sum() or 1)
-        if (covered := is_covered(terms.rows)) is not None:
-            figures["coverage"] = 100 * means(category.codes, covered, len(category.labels))
-        return cls(category, figures)
+    @cached_property
+    def score(self) -> Floats:
+        return steady(self.loss.score(ratio(self.sums.loss, self.sums.weight)))
 
-    @property
+    @cached_property
+    def share(self) -> Floats:
+        return steady(self.sums.loss / (self.sums.loss.sum() or 1))
+
+    @cached_property
     def ranked(self) -> Ints:
-        """The levels that are not small, from the highest RMSE down."""
-        large = np.flatnonzero(self.category.counts >= SMALLEST_GROUP)
-        return large[np.argsort(-self.figures["rmse"][large], kind="stable")]
+        """The levels that are not small, from the highest score down."""
+        large = np.flatnonzero(self.sums.rows >= SMALL_LEVEL)
+        return large[np.argsort(-self.score[large], kind="stable")]
+
+    @cached_property
+    def by_share(self) -> Ints:
+        order = np.argsort(-self.share, kind="stable")
+        return np.asarray(order[self.sums.rows[order] > 0])
 
     @property
     def unevenness(self) -> float:
-        """How much the levels' mean squared errors differ, weighted by their rows and less what chance gives."""
-        rows, ranked = self.category.counts, self.ranked
-        relative = self.figures["share"][ranked] * rows.sum() / rows[ranked]
+        """How much the levels' mean losses differ, weighted by their rows and less what chance gives."""
+        rows, ranked = self.sums.rows, self.ranked
+        relative = self.share[ranked] * rows.sum() / rows[ranked]
         return float((rows[ranked] @ (relative - 1) ** 2 - 2 * len(ranked)) / rows.sum())
 
     def worst(self, most: int) -> Ints:
-        """The levels to list: by turns, those with the most error and those with the highest RMSE."""
-        by_share = np.argsort(-self.figures["share"], kind="stable")
-        by_share = by_share[self.category.counts[by_share] > 0][:most]
-        chosen = dict.fromkeys([*self.ranked[: most // 2].tolist(), *by_share.tolist()])
+        """The levels to list: by turns, those with the most loss and those with the highest score."""
+        chosen = dict.fromkeys([*self.ranked[: most // 2].tolist(), *self.by_share[:most].tolist()])
         return np.sort(np.array(list(chosen)[:most], dtype=int))
 
-    def levels(self, codes: Ints) -> dict[str, Level]:
-        return {self.category.labels[code]: self._level(code) for code in codes}
+    def levels(self, codes: Iterable[int], figures: Mapping[str, Floats]) -> dict[str, Level]:
+        def level(code: int, rows: int) -> Level:
+            known = {key: None if math.isnan(values[code]) else values[code] for key, values in figures.items()}
+            why = None if known["r2"] is not None else "only one row" if rows == 1 else "the actuals do not vary"
+            return Level.model_validate(
+                {"rows": rows, "share": self.share[code], "small": rows < SMALL_LEVEL, "why": why, **known}
+            )
 
-    def _level(self, code: int) -> Level:
-        rows = int(self.category.counts[code])
-        figures = {key: None if math.isnan(values[code]) else values[code] for key, values in self.figures.items()}
-        why = None if figures["r2"] is not None else "only one row" if rows == 1 else "the actuals do not vary"
-        return Level.model_validate({"rows": rows, "small": rows < SMALLEST_GROUP, "why": why, **figures})
+        return {self.labels[code]: level(code, int(self.sums.rows[code])) for code in codes}
 
     def breakdown(self, unit: str | None) -> Breakdown:
-        return Breakdown(levels=int(np.count_nonzero(self.category.counts)), summary=self._summary(unit))
+        return Breakdown(levels=len(self.by_share), summary=self._summary(unit))
 
     def _summary(self, unit: str | None) -> str:
         if len(ranked := self.ranked) < 2:
-            return f"Fewer than two levels have {SMALLEST_GROUP} rows, so none is ranked."
-        worst, best = (words.shorten(self.category.labels[code], 60) for code in ranked[[0, -1]])
-        highest, lowest = self.figures["rmse"][ranked[[0, -1]]]
+            return f"Fewer than two levels have {SMALL_LEVEL} rows, so none is ranked."
+        worst, best = (words.shorten(self.labels[code], 60) for code in ranked[[0, -1]])
+        (highest, lowest), label = self.score[ranked[[0, -1]]], self.loss.label
         if highest <= EVEN * lowest:
-            return f"The error is even: RMSE runs from {words.number(lowest)} to {words.amount(highest, unit)}."
-        rows = self.category.counts[ranked[0]] / self.category.counts.sum()
+            return f"The error is even: {label} runs from {words.number(lowest)} to {words.amount(highest, unit)}."
+        rows = self.sums.rows[ranked[0]] / self.sums.rows.sum()
         return (
-            f"RMSE is highest for {worst} ({words.amount(highest, unit)}), which has {words.percent(rows)} of the rows"
-            f" and {words.percent(self.figures['share'][ranked[0]])} of the squared error, and lowest for {best}"
+            f"{label} is highest for {worst} ({words.amount(highest, unit)}), which has {words.percent(rows)} of the"
+            f" rows and {words.percent(self.share[ranked[0]])} of the {self.loss.name}, and lowest for {best}"
             f" ({words.amount(lowest, unit)})."
         )
-
-
-def is_covered(rows: Predictions) -> np.ndarray | None:
-    """Whether each actual lies inside its prediction interval. A row without an interval is not covered."""
-    if rows.lower is None or rows.upper is None:
-        return None
-    return (rows.lower <= rows.actual) & (rows.actual <= rows.upper)
 
 
 def listed_levels(tables: Mapping[str, LevelTable]) -> dict[str, Ints]:
     """All levels, or the worst of each segment when all would swell the record."""
     for most in (1000, 500, 200, 100, 50, 20, 10, 4, 2):
         listed = {name: table.worst(most) for name, table in tables.items()}
-        labels = [tables[name].category.labels[code] for name, codes in listed.items() for code in codes]
+        labels = [tables[name].labels[code] for name, codes in listed.items() for code in codes]
         if sum(LEVEL_BYTES + 3 * len(label.encode(errors="replace")) for label in labels) <= LEVEL_BUDGET:
             break
     return listed
 
 
-def level_shifts(terms: Terms, blocks: Blocks, table: LevelTable, codes: Ints) -> dict[str, tuple[float, ...]]:
-    """How far each listed level's RMSE moves with each block of its own rows left out."""
-    rows, category = terms.rows, table.category
-    codes = codes[category.counts[codes] >= (SMALLEST_GROUP * BLOCKS if rows.confidential else SMALLEST_GROUP)]
-    if not len(codes) or not blocks.shared:
-        return {}
-    position = np.full(len(category.labels), len(codes), np.int16)
+def sums_by_slice(rows: Predictions, category: Category, codes: Ints, slices: Ints, size: int) -> Floats:
+    """The rows, weight and loss of each of these levels in each slice of the table."""
+    position = np.full(len(category.labels), len(codes))
     position[codes] = np.arange(len(codes))
-    level = position[category.codes]
-    if "time" in blocks.shared:  # A level may span only a few of the table's blocks, as a month does.
-        order, counts = np.argsort(level, kind="stable"), np.bincount(level, minlength=len(codes) + 1)
-        per_block = np.diff(np.arange(BLOCKS + 1) * counts[:, None] // BLOCKS)
-        cell = np.repeat(np.arange(per_block.size), per_block.ravel())
-    else:
-        order, cell = np.arange(len(rows)), level.astype(np.intp) * BLOCKS + next(iter(blocks.shared.values()))
-    weight = None if rows.weight is None else rows.weight[order]
-    squares = rows.residual[order] ** 2 * (1 if weight is None else weight)
-    errors, weights = (
-        np.bincount(cell, values, minlength=(len(codes) + 1) * BLOCKS).reshape(-1, BLOCKS)[:-1].astype(float)
-        for values in (squares, weight)
-    )
-    with np.errstate(invalid="ignore"):
-        moved = np.sqrt(without_each(errors) / without_each(weights)) - table.figures["rmse"][codes, None]
-    return {
-        category.labels[code]: compact(shifts, digits=3)
-        for code, shifts, filled in zip(codes, moved, np.count_nonzero(weights, axis=1), strict=True)
-        if filled >= BLOCKS // 2
-    }
+    cell, losses = position[category.codes] * size + slices, rows.loss(rows.actual, rows.predicted)
+    parts = (None, rows.weight, losses if rows.weight is None else losses * rows.weight)
+    return np.array([sums(cell, values, (len(codes) + 1) * size) for values in parts]).reshape(3, -1, size)[:, :-1]
 
 
-def worst_series(terms: Terms) -> dict[str, Level]:
-    """The entities with the most squared error."""
-    if terms.rows.entity is None or terms.rows.confidential:
-        return {}
-    table = LevelTable.of(terms, terms.rows.entity)
-    worst = np.argsort(-table.figures["share"], kind="stable")[:WORST_SERIES]
-    return table.levels(worst[table.category.counts[worst] > 0])
-
-
-def as_one_level(terms: Terms) -> Level:
-    return LevelTable.of(terms, Category(np.zeros(len(terms.rows), np.int32), ("",))).levels(np.zeros(1, int))[""]
-
-
-def metric_by_level(key: str, terms: Terms, category: Category) -> Floats:
-    """Any metric in every level, NaN where it is undefined."""
-    if key not in QUANTILES and key != "max_error":
-        if key != "mape" and why_undefined(key, terms):
-            return np.full(len(category.labels), np.nan)
-        return evaluate(key, sums_by_level(terms, category.codes, len(category.labels)))
-    rows, share, values = terms.rows, QUANTILES.get(key, 1.0), np.full(len(category.labels), np.nan)
-    for code, members in enumerate(
-        np.split(np.argsort(category.codes, kind="stable"), np.cumsum(category.counts)[:-1])
-    ):
-        if len(members):
-            sizes = Distribution(terms.size[members], None if rows.weight is None else rows.weight[members])
-            values[code] = shown_quantile(
-                float(sizes.quantile(share)), share, len(members), confidential=rows.confidential
-            )
-    return values
+def level_shifts(table: LevelTable, codes: Ints, by_slice: Floats, *, in_time: bool) -> dict[str, tuple[float, ...]]:
+    """How far each level's score moves with each block of its own rows left out."""
+    shifts = {}
+    for code, (rows, *parts) in zip(codes, by_slice.transpose(1, 0, 2), strict=True):
+        block = np.arange(len(rows))
+        if in_time:  # A level may span only a few of the table's blocks, as a month does, so it gets its own.
+            block = np.minimum(((np.cumsum(rows) - rows + 1) * BLOCKS - 1) // rows.sum(), BLOCKS - 1).astype(np.intp)
+        weights, losses = (sums(block, values, BLOCKS) for values in parts)
+        if np.count_nonzero(weights) >= BLOCKS // 2:
+            scores = steady(table.loss.score(without_each(losses) / without_each(weights)))
+            shifts[table.labels[code]] = compact(scores - table.score[code], digits=3)
+    return shifts

@@ -1,56 +1,61 @@
-"""The residuals' quantiles, the worst rows, and how wide a sound model's errors are expected to be."""
+"""The residuals' quantiles, the worst rows, and the residuals as series in time."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from regdiag import words
 from regdiag.data.rows import Predictions
+from regdiag.metrics.terms import Count, Sums, Term, Terms, one, size, square
+from regdiag.privacy.disclosure import shown_quantile
 from regdiag.record.schema import Residuals, Row
-from regdiag.stats.groups import means, quantile_bins
+from regdiag.stats.groups import means
 from regdiag.stats.lags import FEWEST_STEPS, TimeSeries
-from regdiag.stats.numeric import Floats, largest, standardised, varies
-from regdiag.stats.quantiles import Distribution, shown_quantile
+from regdiag.stats.numeric import Floats, Ints, Mask, standardised, varies
 
-LISTED_ROWS = 10
 NORMAL_GAP = math.sqrt(math.pi / 2)
 
 
-def describe_residuals(rows: Predictions, residuals: Distribution, sizes: Distribution) -> Residuals:
+def _is_far(terms: Terms) -> Mask:
+    moments = terms.facts.survey.residual
+    return np.abs(terms.rows.residual - moments.mean) > 3 * math.sqrt(moments.squares / moments.rows)
+
+
+def _worst_twentieth(terms: Terms) -> Floats:
+    return square(terms) * (size(terms) >= terms.facts.survey.sizes.quantile(0.95))
+
+
+RESIDUAL_TERMS: tuple[Term | Count, ...] = (Count(_is_far), _worst_twentieth)
+
+
+def describe_residuals(rows: Predictions, sums: Sums) -> Residuals:
+    survey, asked = sums.facts.survey, sums.facts.settings.asked
     quantiles = {
-        f"p{percent}": shown_quantile(
-            float(residuals.quantile(percent / 100)), percent / 100, len(rows), confidential=rows.confidential
-        )
-        for percent in (10, 25, 50, 75, 90)
+        f"p{percent}": shown_quantile(survey.residuals, percent / 100, asked) for percent in (10, 25, 50, 75, 90)
     }
-    beyond = np.abs(rows.residual - rows.residual.mean()) > 3 * rows.residual.std()
     return Residuals(
         quantiles={name: value for name, value in quantiles.items() if not math.isnan(value)},
-        gap=_gap(rows, sizes),
-        worst=listed_rows(rows, np.abs(rows.residual)),
-        beyond_3_sigma=int(beyond.sum()) if varies(rows.residual) else 0,
+        gap=_gap(len(rows), *(float(sums[term].sum()) for term in (one, size, square, _worst_twentieth))),
+        worst=listed_rows(rows, survey.worst.positions),
+        beyond_3_sigma=int(sums[Count(_is_far)].sum()) if survey.residual.varies else 0,
     )
 
 
-def _gap(rows: Predictions, sizes: Distribution) -> str:
-    mae = np.average(np.abs(rows.residual), weights=rows.weight)
-    if not mae:
+def _gap(rows: int, weight: float, sizes: float, squares: float, worst: float) -> str:
+    if not sizes:
         return "Every prediction is exact."
-    ratio = math.sqrt(np.average(rows.residual**2, weights=rows.weight)) / mae
+    ratio = math.sqrt(squares / weight) / (sizes / weight)
     opening = f"RMSE is {words.number(ratio)} times MAE, where normal errors give 1.25"
-    if ratio < NORMAL_GAP + 0.1 or len(rows) < 20:
+    if ratio < NORMAL_GAP + 0.1 or rows < 20:
         return opening + (": the errors are unusually alike in size." if ratio < NORMAL_GAP - 0.1 else ".")
-    squares = rows.residual**2 * (1 if rows.weight is None else rows.weight)
-    worst = squares[np.abs(rows.residual) >= sizes.quantile(0.95)].sum() / squares.sum()
     return (
-        f"{opening}: a minority of large misses drives it. The worst 5% of rows hold {words.percent(worst)} of the"
-        " squared error."
+        f"{opening}: a minority of large misses drives it. The worst 5% of rows hold {words.percent(worst / squares)}"
+        " of the squared error."
     )
 
 
-def listed_rows(rows: Predictions, scores: Floats) -> tuple[Row, ...]:
-    return () if rows.confidential else tuple(_row(rows, int(position)) for position in largest(scores, LISTED_ROWS))
+def listed_rows(rows: Predictions, positions: Ints) -> tuple[Row, ...]:
+    return tuple(_row(rows, int(position)) for position in positions)
 
 
 def _row(rows: Predictions, position: int) -> Row:
@@ -68,49 +73,9 @@ def _row(rows: Predictions, position: int) -> Row:
     )
 
 
-def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
-    """The rows with the spread against which their errors should be judged, and a remark if there is one."""
-    remarks = []
-    if rows.is_sparse_counts:
-        remarks.append(
-            f"{words.percent(float(np.mean(rows.actual == 0)))} of the actuals are zero. MAE, WAPE and sMAPE then"
-            " reward a forecast that is too low, so judge by RMSE and relative bias."
-        )
-    if rows.expected_spread is not None:
-        return rows, remarks
-    if rows.is_sparse_counts:
-        return replace(rows, expected_spread=_count_spread(rows)), remarks
-    if rows.weight is not None and _weights_are_precisions(rows.residual, rows.weight):
-        remarks.append("Rows with more weight have smaller errors, so the tests use weighted residuals.")
-        return replace(rows, expected_spread=np.sqrt(rows.weight.mean() / rows.weight)), remarks
-    return rows, remarks
-
-
-def _count_spread(rows: Predictions) -> Floats:
-    """A variance of mean + a × mean², with the `a` that fits: Poisson counts have 0, lumpier ones more."""
-    mean = np.maximum(rows.predicted, rows.actual.mean() / 1000)
-    bins = quantile_bins(mean, 10, "up")
-    seen, linear, square = (means(bins, values) for values in (rows.residual**2, mean, mean**2))
-    filled = seen > 0
-    if np.count_nonzero(filled) < 2:
-        return np.asarray(np.sqrt(mean))
-    candidates = np.append(0, np.geomspace(0.01, 100, 25))
-    misfit = np.log(seen[filled] / (linear[filled] + candidates[:, None] * square[filled])).var(axis=1)
-    return np.asarray(np.sqrt(mean + candidates[np.argmin(misfit)] * mean**2))
-
-
-def _weights_are_precisions(residual: Floats, weight: Floats) -> bool:
-    """Whether weighting evens out the errors. Weights for importance, such as revenue, do not."""
-    if not varies(weight) or not residual.any():
-        return False
-    # Twice the log-likelihood ratio of variances proportional to 1/weight over one variance for all.
-    gain = np.log(np.mean(residual**2) / np.mean(weight * residual**2)) + np.mean(np.log(weight))
-    return bool(gain * len(weight) > 10 and gain > 0.02)
-
-
 def residual_series(rows: Predictions) -> TimeSeries | str:
     """The residuals in time order, or in file order without a time column; or why they form no sequence."""
-    values, predicted = rows.scaled_residual, rows.predicted
+    values, predicted = rows.diagnostic_residual, rows.predicted
     if rows.time is not None and not rows.is_series:
         values, predicted = (means(rows.time.step, column) for column in (values, predicted))
     if not varies(values):

@@ -1,59 +1,210 @@
-"""The figures of a table that two versions are compared by: its metrics and its segments, with their noise."""
+"""A forecast's figures, from two passes over its batches: metrics, segments and gates' levels, with their noise."""
 
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from regdiag.data.test_set import Dataset
-from regdiag.metrics.blocks import Blocks
-from regdiag.metrics.intervals import Measures, measure, with_defaults
-from regdiag.metrics.levels import LevelTable, level_shifts, listed_levels
-from regdiag.metrics.terms import Terms
-from regdiag.record.schema import SEGMENT_BLOCKS, Level
+import numpy as np
+
+from regdiag.data.resolved import Resolved
+from regdiag.data.test_set import Forecast
+from regdiag.metrics.batches import Batch, batches_of, summarised
+from regdiag.metrics.blocks import BLOCKS, Blocks, time_slices
+from regdiag.metrics.catalog import definitions, with_defaults
+from regdiag.metrics.definitions import Definition, mean_of
+from regdiag.metrics.intervals import Measures, measure, rests_on_few, terms_of
+from regdiag.metrics.levels import SMALL_LEVEL, LevelTable, level_shifts, listed_levels, sums_by_slice
+from regdiag.metrics.residuals import RESIDUAL_TERMS, describe_residuals
+from regdiag.metrics.survey import ENTITY, Grouping, groupings, survey
+from regdiag.metrics.terms import Count, Facts, Sums, Term, Terms, add_up
+from regdiag.privacy.disclosure import shown_quantile
+from regdiag.record.schema import SEGMENT_BLOCKS, Level, Residuals
+from regdiag.settings import Settings
+from regdiag.stats.numeric import Floats, Ints
 from regdiag.stats.quantiles import Distribution
+from regdiag.stats.summaries import Maxima
 
 # Of the segments that we picked ourselves, a reader would not get through more.
 MOST_FOUND_SEGMENTS = 20
+LEVEL_METRICS = ("r2", "rmse", "mae", "bias")
+WORST_SERIES = 10
+# Time is cut this finely, so that each level can join the slices into blocks of its own.
+TIME_SLICES = 4096
+COVERAGE = Definition("Coverage", "percent", "higher", "", mean_of(lambda terms: terms.rows.is_covered))
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What the second pass adds up."""
+
+    cells: dict[Term | Count, Floats]
+    maxima: Maxima
+    groups: dict[Grouping, dict[Term | Count, Floats]]
+    # The absolute errors by level, where a gate asks for their quantiles.
+    sizes: dict[Grouping, Distribution]
+    slices: dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class Scores:
-    dataset: Dataset
+    forecast: Forecast
+    # The forecast's settings, with any tolerances and δ that a baseline has set.
+    given: Resolved
 
     @cached_property
-    def sizes(self) -> Distribution:
-        rows = self.dataset.rows
-        return Distribution(abs(rows.residual), rows.weight)
+    def batches(self) -> list[Batch]:
+        return batches_of(self.forecast.rows)
 
     @cached_property
-    def terms(self) -> Terms:
-        return Terms(self.dataset.rows, with_defaults(self.dataset.settings, self.sizes))
+    def facts(self) -> Facts:
+        rows, found = self.forecast.rows, summarised(self.batches, survey)
+        settings, training_mean = with_defaults(self.given, found.sizes), rows.training.mean if rows.training else None
+        return Facts(
+            settings, found, self.forecast.missing_predictions, rows.is_series, rows.is_sparse_counts, training_mean
+        )
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return definitions(self.given.plugins, self.facts.settings.tolerances, self.given.unit)
 
     @cached_property
     def blocks(self) -> Blocks:
-        return Blocks(self.dataset.rows)
+        return Blocks.of(self.facts.survey, self.batches)
 
-    @cached_property
-    def measures(self) -> Measures:
-        return measure(self.terms, self.sizes, self.blocks, self.dataset.missing_predictions)
+    def table(self, grouping: Grouping) -> LevelTable:
+        return LevelTable(
+            groupings(self.forecast.rows)[grouping].labels, self.facts.survey.groups[grouping], self.given.loss
+        )
 
     @cached_property
     def tables(self) -> dict[str, LevelTable]:
         """The segments that the user named, in that order, and then the most uneven of the others."""
-        settings = self.dataset.settings
-        tables = {name: LevelTable.of(self.terms, category) for name, category in self.dataset.rows.segments.items()}
-        named = [*settings.named_segments, settings.horizon]
+        tables = {name: self.table(("segment", name)) for name in self.forecast.rows.segments}
+        named = [*self.given.named_segments, self.given.horizon]
         found = sorted(tables.keys() - set(named), key=lambda name: (-tables[name].unevenness, name))
         return {
             name: tables[name] for name in (*named, *sorted(found[:MOST_FOUND_SEGMENTS])) if name and name in tables
         }
 
     @cached_property
-    def segments(self) -> tuple[dict[str, dict[str, Level]], dict[str, dict[str, tuple[float, ...]]]]:
-        """The listed levels of each segment, and their shifts as they are kept among the record's blocks."""
-        listed = listed_levels(self.tables)
-        levels = {name: table.levels(listed[name]) for name, table in self.tables.items()}
-        shifts = {
-            SEGMENT_BLOCKS + name: level_shifts(self.terms, self.blocks, table, listed[name])
-            for name, table in self.tables.items()
+    def _listed(self) -> dict[str, Ints]:
+        return listed_levels(self.tables)
+
+    @cached_property
+    def _with_shifts(self) -> dict[str, Ints]:
+        """The listed levels that are large enough to be cut into blocks."""
+        smallest = self.forecast.rows.smallest_group
+        least = SMALL_LEVEL if smallest == 1 else smallest * BLOCKS
+        listed = self._listed if self.blocks.shared else {}
+        return {name: codes[self.tables[name].sums.rows[codes] >= least] for name, codes in listed.items()}
+
+    @cached_property
+    def _by_level(self) -> dict[Grouping, dict[str, Definition]]:
+        """The metrics that each grouping needs."""
+        keys = [*LEVEL_METRICS, *(plugin.key for plugin in self.given.plugins)]
+        shown = {key: self.definitions[key] for key in keys}
+        shown |= {} if self.forecast.rows.lower is None else {"coverage": COVERAGE}
+        wanted: dict[Grouping, dict[str, Definition]] = {("segment", name): shown for name in self.tables}
+        for gate in self.given.gates:
+            if gate.metric and gate.each and gate.each in self.forecast.rows.gated:
+                wanted.setdefault(("gate", gate.each), {})[gate.metric] = self.definitions[gate.metric]
+        return wanted | ({ENTITY: shown} if ENTITY in self.facts.survey.groups else {})
+
+    def _terms(self, found: Mapping[str, Definition]) -> dict[Term | Count, None]:
+        return dict.fromkeys(
+            term for key, definition in found.items() for term in terms_of(key, definition, self.facts)
+        )
+
+    @cached_property
+    def _totals(self) -> Totals:
+        facts, blocks, times = self.facts, self.blocks, self.facts.survey.times
+        overall, cells = [*self._terms(self.definitions), *RESIDUAL_TERMS], math.prod(blocks.shape)
+        by_level = {grouping: self._terms(found) for grouping, found in self._by_level.items()}
+        centres = {grouping: facts.survey.groups[grouping].centre for grouping in by_level}
+        ranked = [
+            grouping for grouping, found in self._by_level.items() if any(metric.quantile for metric in found.values())
+        ]
+        way = (
+            time_slices(times, TIME_SLICES)
+            if times and "time" in blocks.shared
+            else next(iter(blocks.shared.values()), None)
+        )
+
+        def summarise(batch: Batch) -> Totals:
+            rows, cell, groups = batch.rows, blocks.cells(batch), groupings(batch.rows)
+
+            def added(
+                wanted: Iterable[Term | Count], codes: Ints, size: int, centre: Floats
+            ) -> dict[Term | Count, Floats]:
+                return add_up(wanted, Terms(batch, facts, rows.actual - centre), codes, size)
+
+            slices = way.of(batch) if way and self._with_shifts else cell
+            return Totals(
+                cells=added(overall, cell, cells, facts.survey.whole.centre),
+                maxima=Maxima.of(cell, batch.size, cells),
+                groups={
+                    key: added(by_level[key], groups[key].codes, len(centre), centre[groups[key].codes])
+                    for key, centre in centres.items()
+                },
+                sizes={key: Distribution.of(batch.size, rows.weight, groups[key].codes) for key in ranked},
+                slices={
+                    name: sums_by_slice(rows, rows.segments[name], codes, slices, way.size)
+                    for name, codes in self._with_shifts.items()
+                    if way
+                },
+            )
+
+        return summarised(self.batches, summarise)
+
+    @cached_property
+    def measures(self) -> Measures:
+        return measure(self.definitions, Sums(self.facts, self._totals.cells), self._totals.maxima.values, self.blocks)
+
+    @property
+    def residuals(self) -> Residuals:
+        return describe_residuals(self.forecast.rows, Sums(self.facts, self._totals.cells))
+
+    def by_level(self, grouping: Grouping, key: str, *, exactly: bool = False) -> Floats:
+        """A metric in every level: NaN where it is undefined and, unless `exactly`, where it may not be shown."""
+        definition, rows = self._by_level[grouping][key], self.facts.survey.groups[grouping].rows
+        if definition.unavailable(self.facts):
+            return np.full(len(rows), np.nan)
+        if share := definition.quantile:
+            asked = Settings() if exactly else self.given.asked
+            levels = self._totals.sizes[grouping].by_group(rows)
+            return np.array([shown_quantile(sizes, share, asked) if sizes.rows else np.nan for sizes in levels])
+        sums = Sums(self.facts, self._totals.groups[grouping])
+        return np.where(False if exactly else rests_on_few(key, definition, sums), np.nan, definition.evaluate(sums))
+
+    def levels(self, grouping: Grouping, codes: Iterable[int]) -> dict[str, Level]:
+        return self.table(grouping).levels(
+            codes, {key: self.by_level(grouping, key) for key in self._by_level[grouping]}
+        )
+
+    @cached_property
+    def segments(self) -> dict[str, dict[str, Level]]:
+        return {name: self.levels(("segment", name), codes) for name, codes in self._listed.items()}
+
+    @property
+    def worst_series(self) -> dict[str, Level]:
+        return self.levels(ENTITY, self.table(ENTITY).by_share[:WORST_SERIES]) if ENTITY in self._by_level else {}
+
+    @property
+    def shifts(self) -> dict[str, dict[str, tuple[float, ...]]]:
+        """The record's `blocks`."""
+        by_level = {
+            SEGMENT_BLOCKS + name: level_shifts(
+                self.tables[name], codes, self._totals.slices[name], in_time="time" in self.blocks.shared
+            )
+            for name, codes in self._with_shifts.items()
         }
-        return levels, shifts
+        return self.measures.shifts | by_level
+
+    def own_blocks(self) -> list[Ints]:
+        """Each row's block, in each way that this report's intervals use."""
+        found = np.empty((len(self.blocks.own), len(self.forecast.rows)), np.int16)
+        for batch in self.batches:
+            for line, way in zip(found, self.blocks.own.values(), strict=True):
+                line[batch.position] = way.of(batch)
+        return list(found)

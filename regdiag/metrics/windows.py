@@ -12,10 +12,13 @@ WINDOWS = 10
 SECONDS = {"min": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 
 
-def loss(rows: Predictions) -> Floats:
-    """Each row's squared error over the actuals' variance. R² is one minus its weighted mean."""
+def relative_loss(rows: Predictions) -> Floats:
+    """Each row's loss over that of always predicting the mean. R² is one minus its weighted mean."""
     mean = np.average(rows.actual, weights=rows.weight)
-    return np.asarray(rows.residual**2 / np.average((rows.actual - mean) ** 2, weights=rows.weight))
+    return np.asarray(
+        rows.loss(rows.actual, rows.predicted)
+        / np.average(rows.loss(rows.actual, np.full(len(rows), mean)), weights=rows.weight)
+    )
 
 
 def clock_and_span(time: Timeline, window: str) -> tuple[Floats, float]:
@@ -55,5 +58,5 @@ def rolling_r2(rows: Predictions, window: str | None, least_rows: int) -> tuple[
     kept = whole & (ends - starts >= least_rows)
     starts, ends = starts[kept], ends[kept]
     weight = np.ones(len(rows)) if rows.weight is None else rows.weight
-    lost, weighed = (np.append(0, np.cumsum(values)) for values in (loss(rows) * weight, weight))
+    lost, weighed = (np.append(0, np.cumsum(values)) for values in (relative_loss(rows) * weight, weight))
     return ends - 1, 1 - (lost[ends] - lost[starts]) / np.maximum(weighed[ends] - weighed[starts], weight.min())

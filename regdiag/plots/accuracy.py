@@ -3,12 +3,15 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.catalog import WITHIN, tolerance_label
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
-from regdiag.metrics.terms import Terms
+from regdiag.data.resolved import Resolved
+from regdiag.data.rows import Predictions
+from regdiag.metrics.catalog import required_tolerances
+from regdiag.metrics.definitions import tolerance_label
+from regdiag.metrics.scores import Scores
 from regdiag.plots import charts
+from regdiag.privacy.disclosure import shown_range
 from regdiag.record.schema import Mark, Plot
-from regdiag.rules import MetricRule
+from regdiag.rules import WITHIN, MetricRule
 from regdiag.stats.numeric import Ints, thinned, varies
 from regdiag.stats.quantiles import Distribution
 
@@ -16,22 +19,21 @@ HEAT_CELLS = (12, 8)
 
 
 def actual_against_predicted(rows: Predictions, worst: Ints) -> Plot:
-    span = (*charts.shown_range(rows.predicted, rows), *charts.shown_range(rows.actual, rows))
+    span = (*shown_range(rows.predicted, rows), *shown_range(rows.actual, rows))
     x, y = (charts.axis(words.labelled(label, rows.unit), span) for label in ("Predicted", "Actual"))
     too_low, too_high = (words.percent(float(np.mean(side))) for side in (rows.residual > 0, rows.residual < 0))
     caption = f"{too_low} of rows lie above the line, predicted too low, and {too_high} below it."
-    marks = charts.cloud(rows.predicted, rows.actual, x, y, confidential=rows.confidential, flagged=worst)
+    marks = charts.cloud(rows.predicted, rows.actual, x, y, rows, flagged=worst)
     exact = charts.mark("guide", x=[x.low, x.high], y=[x.low, x.high])
     return charts.plot("Actual against predicted", caption, x, y, *marks, exact)
 
 
-def tolerance_curve(terms: Terms, sizes: Distribution) -> Plot:
+def tolerance_curve(scores: Scores) -> Plot:
     """In percent of the actual if that is how the tolerances are given."""
-    rows, settings = terms.rows, terms.settings
-    is_relative = all(name.endswith("%") for name in settings.required_tolerances or settings.tolerances)
-    if is_relative:
-        relative = np.where(terms.size == 0, 0, np.fmin(100 * terms.of("relative", 0), 1e6))
-        sizes = Distribution(relative, rows.weight)
+    rows, settings, sizes = scores.forecast.rows, scores.facts.settings, scores.facts.survey.sizes
+    if is_relative := all(name.endswith("%") for name in required_tolerances(settings.asked) or settings.tolerances):
+        percent = 100 * np.abs(rows.residual) / np.maximum(np.abs(rows.actual), 1e-200)
+        sizes = Distribution.of(np.minimum(percent, 1e6), rows.weight)
     shown = {name: float(name.removesuffix("%")) for name in settings.tolerances if name.endswith("%") == is_relative}
     reach = (
         max(min(float(sizes.quantile(0.98)), 3 * float(sizes.quantile(0.85)) or np.inf), 1.15 * max(shown.values()))
@@ -39,12 +41,14 @@ def tolerance_curve(terms: Terms, sizes: Distribution) -> Plot:
     )
     x = charts.axis("Error (% of the actual)" if is_relative else words.labelled("Absolute error", rows.unit), 0, reach)
     y = charts.axis("Rows within that error", 0, 100, kind="percent")
-    limits = np.linspace(0, x.high, min(max(len(rows) // SMALLEST_GROUP, 3), 25) if rows.confidential else 80)
-    shares = {name: float(np.average(terms.within(name), weights=rows.weight)) for name in shown}
+    limits = np.linspace(
+        0, x.high, 80 if rows.smallest_group == 1 else min(max(len(rows) // rows.smallest_group, 3), 25)
+    )
+    shares = {name: (scores.measures.metrics[WITHIN + name].value or 0) / 100 for name in shown}
     marks = [
         charts.mark("line", x=limits, y=100 * sizes.share_up_to(limits)),
         charts.mark("means", x=list(shown.values()), y=[100 * share for share in shares.values()]),
-        *_required_points(terms, shown),
+        *_required_points(settings, shown),
     ]
     within = [f"{words.percent(share)} within {tolerance_label(name, rows.unit)}" for name, share in shares.items()]
     return charts.plot(
@@ -56,10 +60,10 @@ def tolerance_curve(terms: Terms, sizes: Distribution) -> Plot:
     )
 
 
-def _required_points(terms: Terms, shown: dict[str, float]) -> list[Mark]:
+def _required_points(settings: Resolved, shown: dict[str, float]) -> list[Mark]:
     points = [
         (shown[rule.metric.removeprefix(WITHIN)], rule.offset)
-        for gate in terms.settings.gates
+        for gate in settings.gates
         if isinstance(rule := gate.parsed, MetricRule)
         and rule.factor is None
         and rule.metric.removeprefix(WITHIN) in shown
@@ -67,26 +71,25 @@ def _required_points(terms: Terms, shown: dict[str, float]) -> list[Mark]:
     return [charts.mark("required", "required", x=[x for x, _ in points], y=[y for _, y in points])] if points else []
 
 
-def error_heat_map(terms: Terms) -> Plot | None:
-    rows = terms.rows
-    if not varies(rows.predicted) or not terms.size.any():
+def error_heat_map(rows: Predictions) -> Plot | None:
+    size = np.abs(rows.residual)
+    if not varies(rows.predicted) or not size.any():
         return None
-    x = charts.axis(words.labelled("Predicted", rows.unit), charts.shown_range(rows.predicted, rows))
-    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, charts.shown_range(terms.size, rows)[1]).model_copy(
+    x = charts.axis(words.labelled("Predicted", rows.unit), shown_range(rows.predicted, rows))
+    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, shown_range(size, rows)[1]).model_copy(
         update={"low": 0.0}
     )
-    least = SMALLEST_GROUP if rows.confidential else 1
     # Rows beyond the axes count in the outer cells, so that the map holds them all.
     inside = (
         np.clip(values, along.low, along.high - (along.high - along.low) / 1000)
-        for values, along in ((rows.predicted, x), (terms.size, y))
+        for values, along in ((rows.predicted, x), (size, y))
     )
-    heat = charts.density(
-        next(inside), next(inside), x, y, HEAT_CELLS if len(rows) >= 200 else (6, 4), least=least, kind="heat"
-    )
-    large = terms.size >= np.quantile(thinned(terms.size), 0.9)
+    heat = charts.density(next(inside), next(inside), x, y, HEAT_CELLS if len(rows) >= 200 else (6, 4), kind="heat")
+    large = size >= np.quantile(thinned(size), 0.9)
     upper = rows.predicted > (middle := float(np.median(thinned(rows.predicted))))
-    above = "the median" if rows.confidential else words.with_unit(words.to_scale(middle, x.high - x.low), rows.unit)
+    above = (
+        "the median" if rows.smallest_group > 1 else words.with_unit(words.to_scale(middle, x.high - x.low), rows.unit)
+    )
     caption = (
         f"Predictions above {above} make up {words.percent(float(upper.mean()))} of the rows "
         f"and {words.percent(float(upper[large].mean()))} of the largest tenth of errors."

@@ -7,14 +7,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regdiag.data.rows import SMALLEST_GROUP, Predictions, Timeline
+from regdiag.data.rows import Predictions, Timeline
 from regdiag.record.schema import Axis, Mark, Plot
 from regdiag.stats.groups import means, sums
-from regdiag.stats.numeric import Floats, Ints, range_without_outliers, varies
+from regdiag.stats.numeric import Floats, Ints, varies
 
 # Past this many rows, points hide one another and swell the files, so density is drawn.
 MOST_POINTS = 1_000
 DENSITY_CELLS = (72, 44)
+# For when a cell must hold several rows to be shown.
+LARGE_CELLS = (24, 16)
 MOST_AT_EDGE = 12
 
 
@@ -25,15 +27,6 @@ def axis(label: str, *values: ArrayLike, kind: Literal["number", "time", "percen
     span = high - low if varies(np.array([low, high])) else abs(high) or 1.0
     digits = 1 - math.floor(math.log10(span) - 0.5)
     return Axis(label=label, low=round(low - span / 25, digits), high=round(high + span / 25, digits), kind=kind)
-
-
-def shown_range(values: Floats, rows: Predictions, most_wild: int | None = None) -> tuple[float, float]:
-    """The extremes are single rows, so a confidential plot takes its range from further in."""
-    if not rows.confidential:
-        return range_without_outliers(values, most_wild)
-    skipped = min(max(SMALLEST_GROUP, len(values) // 200), (len(values) - 1) // 3)
-    low, high = (float(np.partition(values, rank)[rank]) for rank in (skipped, -1 - skipped))
-    return low - (high - low) / 7, high + (high - low) / 7
 
 
 def time_axis(time: Timeline) -> Axis:
@@ -52,31 +45,27 @@ def mark(kind: Any, label: str = "", **coordinates: ArrayLike) -> Mark:
 
 
 def cloud(
-    x: Floats, y: Floats, x_axis: Axis, y_axis: Axis, *, confidential: bool, flagged: Ints | None = None
+    x: Floats, y: Floats, x_axis: Axis, y_axis: Axis, rows: Predictions, flagged: Ints | None = None
 ) -> list[Mark]:
     """The rows as points, or as density when they are many. Flagged rows and those off the axes stay visible."""
-    if confidential:
-        return [density(x, y, x_axis, y_axis, (24, 16), least=SMALLEST_GROUP)]
     outside = np.flatnonzero((x < x_axis.low) | (x > x_axis.high) | (y < y_axis.low) | (y > y_axis.high))
     beyond = np.maximum(_overshoot(x[outside], x_axis), _overshoot(y[outside], y_axis))
     shown = outside[np.argsort(-beyond, kind="stable")[:MOST_AT_EDGE]]
     if flagged is not None:
         shown = np.union1d(shown, flagged)
-    if len(x) <= MOST_POINTS:
-        rows = mark("points", x=np.delete(x, outside), y=np.delete(y, outside))
+    if rows.smallest_group > 1 or len(x) > MOST_POINTS:
+        layer = density(x, y, x_axis, y_axis, LARGE_CELLS if rows.smallest_group > 1 else DENSITY_CELLS)
     else:
-        rows = density(x, y, x_axis, y_axis, DENSITY_CELLS)
-    return [rows, mark("flagged", x=x[shown], y=y[shown])] if len(shown) else [rows]
+        layer = mark("points", x=np.delete(x, outside), y=np.delete(y, outside))
+    return [layer, mark("flagged", x=x[shown], y=y[shown])] if len(shown) else [layer]
 
 
-def density(
-    x: Floats, y: Floats, x_axis: Axis, y_axis: Axis, cells: tuple[int, int], *, least: int = 1, kind: Any = "density"
-) -> Mark:
-    """Rows per cell of a grid over both axes. Cells with fewer than `least` rows are left empty."""
+def density(x: Floats, y: Floats, x_axis: Axis, y_axis: Axis, cells: tuple[int, int], kind: Any = "density") -> Mark:
+    """Rows per cell of a grid over both axes."""
     across, up = cells
     cell = cell_of(y, y_axis, up) * (across + 2) + cell_of(x, x_axis, across)
     counts = np.bincount(cell, minlength=(across + 2) * (up + 2)).reshape(up + 2, across + 2)[1:-1, 1:-1]
-    return mark(kind, counts=np.where(counts >= least, counts, 0))
+    return mark(kind, counts=counts)
 
 
 def cell_of(values: Floats, along: Axis, cells: int) -> Ints:
@@ -84,16 +73,14 @@ def cell_of(values: Floats, along: Axis, cells: int) -> Ints:
     return np.clip((values - along.low) * (cells / (along.high - along.low)) + 1, 0, cells + 1).astype(np.int32)
 
 
-def binned_means(
-    x: Floats, y: Floats, groups: Ints, *, confidential: bool, label: str = "", kind: Any = "means"
-) -> Mark:
-    """The mean of y in each group, at the group's mean x, with a 95% range. A "band" joins them up."""
+def binned_means(x: Floats, y: Floats, groups: Ints, fewest: int) -> Mark:
+    """The mean of y in each group, at the group's mean x, joined up with their 95% ranges."""
     rows = np.bincount(groups)
-    kept = rows >= (SMALLEST_GROUP if confidential else 2)
+    kept = rows >= max(fewest, 2)
     centre, mean = (means(groups, values) for values in (x, y))
     squares = sums(groups, (y - mean[groups]) ** 2)[kept]
     margin = 1.96 * np.sqrt(squares / (rows[kept] - 1) / rows[kept])
-    return mark(kind, label, x=centre[kept], y=mean[kept], low=mean[kept] - margin, high=mean[kept] + margin)
+    return mark("band", x=centre[kept], y=mean[kept], low=mean[kept] - margin, high=mean[kept] + margin)
 
 
 def plot(title: str, caption: str, x: Axis, y: Axis, *marks: Mark) -> Plot:

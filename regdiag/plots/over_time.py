@@ -3,7 +3,7 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.data.rows import Predictions
 from regdiag.metrics.windows import rolling_r2
 from regdiag.plots import charts
 from regdiag.record.schema import Plot
@@ -38,7 +38,7 @@ def autocorrelation_function(rows: Predictions, sequence: TimeSeries | str) -> P
 def rolling_fit(rows: Predictions, window: str | None) -> Plot | None:
     if rows.time is None or not varies(rows.actual):
         return None
-    ends, r2 = rolling_r2(rows, window, least_rows=SMALLEST_GROUP if rows.confidential else 5)
+    ends, r2 = rolling_r2(rows, window, least_rows=max(rows.smallest_group, 5))
     if len(ends) < 3 or not varies(times := rows.time.local[ends]):
         return None
     trend = np.minimum(np.polynomial.Polynomial.fit(times, r2, 1)(times[[0, -1]]), 1)

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from regdiag import words
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.data.rows import Predictions
 from regdiag.plots import charts
+from regdiag.privacy.disclosure import shown_range
 from regdiag.record.schema import Axis, Mark, Plot
 from regdiag.stats.groups import quantile_bins
 from regdiag.stats.numeric import Floats, Ints, range_without_outliers, thinned, varies
@@ -16,12 +17,12 @@ QQ_POINTS = 90
 
 
 def residual_axis(rows: Predictions) -> Axis:
-    return charts.axis(words.labelled("Residual", rows.unit), charts.shown_range(rows.residual, rows), 0)
+    return charts.axis(words.labelled("Residual", rows.unit), shown_range(rows.residual, rows), 0)
 
 
 def against_fitted(rows: Predictions, y: Axis, worst: Ints) -> Plot:
-    x = charts.axis(words.labelled("Predicted", rows.unit), charts.shown_range(rows.predicted, rows))
-    marks = charts.cloud(rows.predicted, rows.residual, x, y, confidential=rows.confidential, flagged=worst)
+    x = charts.axis(words.labelled("Predicted", rows.unit), shown_range(rows.predicted, rows))
+    marks = charts.cloud(rows.predicted, rows.residual, x, y, rows, flagged=worst)
     means = _means(rows, rows.predicted, quantile_bins(rows.predicted, _bins(rows, 16), "up"))
     caption = _furthest(
         rows, means, [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x]
@@ -39,7 +40,7 @@ def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     else:
         position, title = rows.time.local, "Residuals in time order"
         x, groups = charts.time_axis(rows.time), quantile_bins(rows.time.values, _bins(rows, 24), "down")
-    marks = charts.cloud(position, rows.residual, x, y, confidential=rows.confidential, flagged=worst)
+    marks = charts.cloud(position, rows.residual, x, y, rows, flagged=worst)
     means = _means(rows, position, groups)
     if rows.time is None:
         caption = "There is no time column, so a pattern here may only be how the file was sorted."
@@ -47,7 +48,7 @@ def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
         nearest = np.minimum(np.searchsorted(position, means.x), len(rows) - 1)
         is_long = rows.time.is_calendar and x.high - x.low > 20 * 86_400
         places = [
-            f"around {rows.time.label(row)[: 7 if rows.confidential and is_long else 10 if is_long else None]}"
+            f"around {rows.time.label(row)[: (10 if rows.smallest_group == 1 else 7) if is_long else None]}"
             for row in nearest
         ]
         caption = _furthest(rows, means, places)
@@ -61,7 +62,7 @@ def _bins(rows: Predictions, most: int) -> int:
 def _means(rows: Predictions, x: Floats, groups: Ints) -> Mark:
     if groups.max() < 2:
         return charts.mark("band")
-    return charts.binned_means(x, rows.residual, groups, confidential=rows.confidential, kind="band")
+    return charts.binned_means(x, rows.residual, groups, rows.smallest_group)
 
 
 def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
@@ -69,7 +70,7 @@ def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
         low, high = (words.number(float(end)) for end in np.quantile(rows.residual, [0.1, 0.9]))
         return (
             "Too few rows differ for a running mean."
-            if rows.confidential
+            if rows.smallest_group > 1
             else f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
         )
     mean, margin = np.array(means.y), np.subtract(means.high, means.y)
@@ -89,9 +90,9 @@ def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
     )
 
 
-def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None:
-    ordered, count = residuals.sorted, len(rows)
-    if count < (4 * SMALLEST_GROUP if rows.confidential else 3) or not varies(ordered):
+def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
+    count, group = len(rows), rows.smallest_group
+    if count < (3 if group == 1 else 4 * group) or not varies(ordered):
         return None
     reach = -ndtri(0.625 / (count + 0.25))
     ranks = np.unique(
@@ -101,15 +102,11 @@ def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None
     )
     ranks = np.arange(count) if count <= QQ_POINTS else ranks
     seen = ordered[ranks]
-    if rows.confidential:
-        starts = np.unique(ranks // SMALLEST_GROUP * SMALLEST_GROUP)
-        starts = starts[starts + SMALLEST_GROUP <= count]
-        ranks, seen = (
-            starts + SMALLEST_GROUP // 2,
-            np.clip(ordered[starts[:, None] + np.arange(SMALLEST_GROUP)], *charts.shown_range(ordered, rows)).mean(
-                axis=1
-            ),
-        )
+    if group > 1:
+        starts = np.unique(ranks // group * group)
+        starts = starts[starts + group <= count]
+        members = np.clip(ordered[starts[:, None] + np.arange(group)], *shown_range(ordered, rows))
+        ranks, seen = starts + group // 2, members.mean(axis=1)
     normal = ndtri((ranks + 0.625) / (count + 0.25))
     lower, upper = np.quantile(thinned(ordered), [0.25, 0.75])
     centre, spread = (lower + upper) / 2, (upper - lower) / 1.349 or float(ordered.std())
@@ -142,13 +139,13 @@ def quantile_quantile(rows: Predictions, residuals: Distribution) -> Plot | None
     )
 
 
-def histogram(rows: Predictions, x: Axis, residuals: Distribution) -> Plot | None:
+def histogram(rows: Predictions, x: Axis, ordered: Floats, residuals: Distribution) -> Plot | None:
     if not varies(rows.residual):
         return None
     edges = np.linspace(x.low, x.high, int(np.clip(np.sqrt(len(rows)) * 1.5, 6, 48)) + 1)
-    counts = np.diff(np.searchsorted(residuals.sorted, edges))
+    counts = np.diff(np.searchsorted(ordered, edges))
     beyond = len(rows) - int(counts.sum())
-    counts = np.where(counts >= SMALLEST_GROUP, counts, 0) if rows.confidential else counts
+    counts = np.where(counts >= rows.smallest_group, counts, 0)
     along = np.linspace(x.low, x.high, 60)
     mean, spread = rows.residual.mean(), rows.residual.std()
     bell = (
@@ -158,7 +155,9 @@ def histogram(rows: Predictions, x: Axis, residuals: Distribution) -> Plot | Non
         / (spread * np.sqrt(2 * np.pi))
     )
     y = charts.axis("Rows", 0, counts, bell).model_copy(update={"low": 0.0})
-    low, high = (words.number(float(end), 2 if rows.confidential else 3) for end in residuals.quantile([0.25, 0.75]))
+    low, high = (
+        words.number(float(end), 3 if rows.smallest_group == 1 else 2) for end in residuals.quantile([0.25, 0.75])
+    )
     caption = (
         f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}. The dashed bell curve has the same"
         " mean and spread."

@@ -1,42 +1,48 @@
 """Taking out the labels that a report may not show, before any analysis sees them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
+from regdiag.data import labels
+from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
 from regdiag.data.rows import MERGED, MISSING, Category
-from regdiag.data.test_set import Dataset
-from regdiag.inputs import labels
-from regdiag.inputs.columns import MOST_SEGMENT_LEVELS, is_whole, more_distinct_than
+from regdiag.data.test_set import Forecast
 from regdiag.privacy import people
-from regdiag.stats.numeric import Floats
+from regdiag.privacy.disclosure import SMALLEST_GROUP, smallest_group
+from regdiag.settings import Settings
+from regdiag.stats.numeric import Floats, Mask, is_whole, more_distinct_than
 
 # As a number, a phone number has seven digits or more, and with its area code ten to twelve. Unix time is smaller.
 SHORTEST_PHONE, WHOLE_PHONES = 1e6, (2e9, 1e12)
 INDICATOR = {"0", "1", "True", "False", MISSING}
 # The level in a formula's term, such as C(rep)[T.north]:age.
 LEVEL_IN_TERM = re.compile(r"([^:\[]+)\[(?:[TSD]\.)?(.*?)\](?=:|$)")
+NAMES_A_PERSON = re.compile(
+    r"(?i)(^|[\W_])(customer|client|borrower|patient|employee|user|account|name|e-?mail|phone|address|ssn|iban)([\W_]?(name|number|num))?$"
+)
 Value = TypeVar("Value")
 
 
-def with_labels_withheld(dataset: Dataset) -> Dataset:
+def with_labels_withheld(forecast: Forecast) -> Forecast:
     """Columns that the user did not name lose the labels that name people, and in a confidential report all labels.
 
     Such a column is still searched for causes, with a number for each level.
     """
-    dataset = _with_headers_withheld(dataset)
-    rows, named, confidential = dataset.rows, _named(dataset), dataset.settings.confidential
+    confidential = forecast.settings.asked.confidential
+    forecast = _with_headers_withheld(_aggregated(forecast) if confidential else forecast)
+    rows, named = forecast.rows, _named(forecast)
     segments, categories, numbers = dict(rows.segments), dict(rows.categories), dict(rows.numbers)
-    trained, ignored, withheld = dict(rows.training.categories if rows.training else {}), dict(dataset.ignored), {}
+    trained, ignored, withheld = dict(rows.training.categories if rows.training else {}), dict(forecast.ignored), {}
     for name in sorted(numbers.keys() - categories.keys() - named):
         if _could_be_dialled(name, numbers[name]):
             ignored[name] = "may be phone numbers"
             del numbers[name]
         elif confidential and is_whole(numbers[name]) and not more_distinct_than(numbers[name], MOST_SEGMENT_LEVELS):
-            categories[name] = labels.without_small_levels(labels.from_numbers(numbers[name]))  # They may be codes.
+            categories[name] = _without_small_levels(labels.from_numbers(numbers[name]))  # They may be codes.
     for name, category in (segments | categories).items():
         known = [label for label in category.labels if label not in (MISSING, MERGED)]
         if name in named or not (found := _private_labels(name, known, confidential=confidential)):
@@ -51,10 +57,10 @@ def with_labels_withheld(dataset: Dataset) -> Dataset:
             segments.pop(name, None)
     training = rows.training and replace(rows.training, categories=trained)
     rows = replace(rows, segments=segments, categories=categories, numbers=numbers, training=training)
-    return replace(dataset, rows=rows, ignored=ignored, withheld=withheld)
+    return replace(forecast, rows=rows, ignored=ignored, withheld=withheld)
 
 
-def shown_terms(terms: Sequence[str], dataset: Dataset) -> tuple[str, ...]:
+def shown_terms(terms: Sequence[str], forecast: Forecast) -> tuple[str, ...]:
     """The names of a linear fit's terms, without the levels that they may not show."""
     levels: dict[str, list[str]] = {}
     for factor, level in dict.fromkeys(found for term in terms for found in LEVEL_IN_TERM.findall(term)):
@@ -62,25 +68,90 @@ def shown_terms(terms: Sequence[str], dataset: Dataset) -> tuple[str, ...]:
     hidden: dict[tuple[str, str], str] = {}
     for factor, known in levels.items():
         column = re.sub(r"""^(?:[CQ]\(["']?)+|["']?[,)].*""", "", factor)
-        private = _private_labels(column, known, confidential=dataset.settings.confidential)
-        if column not in _named(dataset) and (private or column in dataset.withheld):
-            hidden |= {(factor, level): f"{factor}[(withheld {rank})]" for rank, level in enumerate(known, 1)}
+        private = _private_labels(column, known, confidential=forecast.settings.asked.confidential)
+        if column not in _named(forecast) and (private or column in forecast.withheld):
+            hidden |= {(factor, level): f"{factor}[{withheld_label(rank)}]" for rank, level in enumerate(known, 1)}
     shown = (LEVEL_IN_TERM.sub(lambda found: hidden.get((found[1], found[2]), found[0]), term) for term in terms)
-    return tuple(dataset.renamed.get(term, term) for term in shown)
+    return tuple(forecast.renamed.get(term, term) for term in shown)
 
 
-def _named(dataset: Dataset) -> set[str | None]:
-    settings = dataset.settings
-    others = () if settings.confidential else (*settings.entity, *settings.where)
-    return {*dataset.named, *settings.named_segments, settings.horizon, *others}
+def withheld_label(rank: int) -> str:
+    return f"(withheld {rank})"
 
 
-def _with_headers_withheld(dataset: Dataset) -> Dataset:
+def shown_parts(parts: Mapping[str, Mask], settings: Settings, is_stage: Callable[[str], bool]) -> dict[str, str]:
+    """For each part of a split, its label. In a confidential report, a column that nobody named shows only stages."""
+    is_hidden = settings.confidential and not settings.split
+    shown = {
+        label: withheld_label(rank) if is_hidden and not (is_stage(label) or label == MISSING) else label
+        for rank, label in enumerate(parts, 1)
+    }
+    return shown | {label: MERGED for label in list(parts)[:-1] if parts[label].sum() < smallest_group(settings)}
+
+
+def _aggregated(forecast: Forecast) -> Forecast:
+    """Without the columns that may identify a row, and with small levels merged."""
+    rows, settings, ignored = forecast.rows, forecast.settings, dict(forecast.ignored)
+    for name in {*rows.numbers, *rows.categories, *rows.segments} - _named(forecast):
+        if name in settings.entity:
+            ignored[name] = "names a series, in a confidential report"
+        elif NAMES_A_THING.search(name) or NAMES_A_PERSON.search(name):
+            ignored[name] = "an identifier, in a confidential report"
+    numbers = {name: values for name, values in rows.numbers.items() if name not in ignored}
+    segments, categories = (
+        {name: _without_small_levels(category) for name, category in group.items() if name not in ignored}
+        for group in (rows.segments, rows.categories)
+    )
+    if training := rows.training:
+        trained = {
+            name: _merged_as(categories[name], training.categories[name])
+            for name in categories.keys() & training.categories
+        }
+        training = replace(training, categories=trained)
+    rows = replace(rows, numbers=numbers, segments=segments, categories=categories, training=training)
+    splits = {label: part for label, part in forecast.splits.items() if len(part) >= SMALLEST_GROUP and label != MERGED}
+    return replace(forecast, rows=rows, ignored=ignored, splits=splits)
+
+
+def _merged_as(scored: Category, trained: Category) -> Category:
+    shown = set(scored.labels if MERGED in scored.labels else trained.labels)
+    return labels.relabelled(trained.codes, [one if one in shown else MERGED for one in trained.labels])
+
+
+def _without_small_levels(category: Category) -> Category:
+    """Small levels merged, and joined by the next smallest until the merged level is not small itself.
+
+    The same holds within each level of a cross's columns, or subtracting from that level would give the rows away.
+    """
+    counts = category.counts
+    small = counts < SMALLEST_GROUP
+    one_row = np.zeros(len(counts), np.intp)
+    one_row[category.codes] = np.arange(len(category.codes))
+    groupings = [np.zeros(len(counts), np.intp), *(margin.codes[one_row] for margin in category.parts)]
+    merged = -1
+    while merged < small.sum():
+        merged = int(small.sum())
+        for grouping in groupings:
+            held = np.bincount(grouping, counts * small)
+            candidates = np.flatnonzero(~small & ((held > 0) & (held < SMALLEST_GROUP))[grouping])
+            candidates = candidates[np.argsort(counts[candidates], kind="stable")]
+            small[candidates[np.unique(grouping[candidates], return_index=True)[1]]] = True
+    names = [MERGED if merge else label for label, merge in zip(category.labels, small, strict=True)]
+    return labels.relabelled(category.codes, names) if small.any() else category
+
+
+def _named(forecast: Forecast) -> set[str | None]:
+    settings = forecast.settings
+    others = () if settings.asked.confidential else (*settings.entity, *settings.where)
+    return {*forecast.test_set.named, *settings.named_segments, settings.horizon, *others}
+
+
+def _with_headers_withheld(forecast: Forecast) -> Forecast:
     """One-hot columns, such as rep_north and rep_south, carry their labels in their headers."""
-    rows, families = dataset.rows, dict[str, dict[str, str]]()
+    rows, families = forecast.rows, dict[str, dict[str, str]]()
     columns = {**rows.segments, **rows.categories}
     indicators = {name for name, column in columns.items() if INDICATOR.issuperset(column.labels)}
-    for name in sorted({*indicators, *dataset.ignored} - _named(dataset)):
+    for name in sorted({*indicators, *forecast.ignored} - _named(forecast)):
         prefix, _, label = name.partition("_") if "@" in name else name.rpartition("_")
         if prefix:
             families.setdefault(prefix, {})[name] = label
@@ -88,8 +159,10 @@ def _with_headers_withheld(dataset: Dataset) -> Dataset:
     for prefix, family in families.items():
         chosen = [np.isin(columns[name].labels, ["1", "True"])[columns[name].codes] for name in indicators & {*family}]
         is_one_hot = len(chosen) > 1 and np.sum(chosen, axis=0).max() == 1
-        if is_one_hot and _private_labels(prefix, [*family.values()], confidential=dataset.settings.confidential):
-            renamed |= {name: f"{prefix}_(withheld {rank})" for rank, name in enumerate(family, 1)}
+        if is_one_hot and _private_labels(
+            prefix, [*family.values()], confidential=forecast.settings.asked.confidential
+        ):
+            renamed |= {name: f"{prefix}_{withheld_label(rank)}" for rank, name in enumerate(family, 1)}
 
     def rekeyed(group: Mapping[str, Value]) -> dict[str, Value]:
         return {renamed.get(name, name): value for name, value in group.items()}
@@ -99,7 +172,7 @@ def _with_headers_withheld(dataset: Dataset) -> Dataset:
 
     rows = replace(rows, training=with_new_names(rows.training, "numbers", "categories"))
     rows = with_new_names(rows, "segments", "numbers", "categories")
-    return replace(dataset, rows=rows, ignored=rekeyed(dataset.ignored), renamed=renamed)
+    return replace(forecast, rows=rows, ignored=rekeyed(forecast.ignored), renamed=renamed)
 
 
 def _private_labels(name: str, known: list[str], *, confidential: bool) -> tuple[Collection[str], str] | None:
@@ -128,4 +201,4 @@ def _numbered(category: Category, hidden: Collection[str]) -> dict[str, str]:
     """By size, since the order of the alphabet would be a clue."""
     hidden = set(hidden)
     ranked = (category.labels[code] for code in np.argsort(-category.counts, kind="stable"))
-    return {label: f"(withheld {rank})" for rank, label in enumerate((one for one in ranked if one in hidden), 1)}
+    return {label: withheld_label(rank) for rank, label in enumerate((one for one in ranked if one in hidden), 1)}

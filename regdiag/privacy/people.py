@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from regdiag.inputs.table import words_in
 from regdiag.privacy.given_names import GIVEN_NAMES
+from regdiag.words import words_in
 
 EMAIL = r"[^\s@]@[^\s@.]+\.\w"
 PHONE = (

@@ -7,23 +7,26 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from regdiag.catalog import CHECKS, MAIN_METRICS, MAIN_METRICS_FOR_COUNTS, TESTS
-from regdiag.rules import metric_key
+from regdiag import words
+from regdiag.plugins import Better
 
-FORMAT = 1
+FORMAT = 2
 # The name under which the PDF carries the record.
 ATTACHMENT = "regdiag-record.json"
-# In `blocks`, this and a segment's name head the shifts of its levels' RMSE.
+# In `blocks`, this and a segment's name head the shifts of its levels' scores.
 SEGMENT_BLOCKS = "segment "
 # A version that the user does not name is this much of the fingerprint.
 DEFAULT_VERSION_LENGTH = 8
 
 
 def significant(value: float) -> float:
-    return float(f"{value:.6g}") + 0.0
+    """To six digits. A tie at the seventh goes one way, whatever the last bits of its sum."""
+    return float(f"{float(f'{value:.11g}'):.6g}") + 0.0
 
 
 Number = Annotated[float, AfterValidator(significant)]
+Scale = Literal["target", "squared", "percent", "r2", "ratio", "rows", "own"]
+Sign = Literal["bias", "slope", "spread", "heavy_tails", "memory"]
 Verdict = Literal["pass", "warn", "fail", "not_run"]
 Direction = Literal["better", "worse", "same", "not_comparable"]
 
@@ -35,6 +38,13 @@ class Fact(BaseModel):
 class Model(Fact):
     name: str
     version: str
+
+
+class Objective(Fact):
+    """The loss that the model is judged by."""
+
+    metric: str = Field(description="The metric that leads, and by which levels are ranked and compared.")
+    name: str = Field(description="What every `share` is a share of.")
 
 
 class Data(Fact):
@@ -53,6 +63,9 @@ class Data(Fact):
     remarks: tuple[str, ...] = Field(description="What a reader must know before trusting the figures.")
     fingerprint: str
     test_fingerprint: str = Field(description="Covers only keys, weights and actuals.")
+    pairing: str | None = Field(
+        description="Equal in reports whose blocks hold the same rows. Null if saved in format 1."
+    )
 
 
 class Metric(Fact):
@@ -63,6 +76,22 @@ class Metric(Fact):
     high: Number | None = None
     why: str | None = None
     note: str | None = None
+    label: str
+    unit: str | None = None
+    scale: Scale
+    better: Better
+    meaning: str
+    gloss: str | None = None
+    parameters: dict[str, float | str | None] = Field(default={}, description="What must agree for a comparison.")
+
+    def digits(self, value: float, digits: int = 3) -> str:
+        """A value of this metric as text, without its unit."""
+        if self.scale == "rows":
+            return f"{value:,.0f}".replace("-", "−")
+        return words.r_squared(value) if self.scale == "r2" and digits == 3 else words.number(value, digits)
+
+    def amount(self, value: float, digits: int = 3) -> str:
+        return words.with_unit(self.digits(value, digits), self.unit)
 
 
 class Statistic(Fact):
@@ -70,6 +99,7 @@ class Statistic(Fact):
     p_value: Number | None = None
     df: int | None = None
     why: str | None = None
+    label: str = ""
 
 
 class Row(Fact):
@@ -90,6 +120,7 @@ class RowList(Fact):
 
 class Check(Fact):
     verdict: Verdict
+    label: str = ""
     summary: str
     size: Number | None = None
     tests: dict[str, Statistic] = {}
@@ -97,7 +128,10 @@ class Check(Fact):
 
 
 class Level(Fact):
-    """The error in one level of a segment. `share` is its fraction of all squared error."""
+    """The error in one level of a segment. `share` is its fraction of all loss. Further keys are plug-ins."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Number | None]
 
     rows: int
     r2: Number | None
@@ -117,19 +151,59 @@ class Breakdown(Fact):
     summary: str
 
 
+class Condition(Fact):
+    """The rows with one of these levels, or with low < value ≤ high. With neither, a pattern over all the levels."""
+
+    column: str
+    levels: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+
+class Factor(Fact):
+    """A function of one thing about a row: by `levels`, a curve through `knots`, a range, or else the thing itself."""
+
+    of: Literal["prediction", "number", "level", "missing", "time", "hour", "weekday", "month", "step"]
+    column: str | None = None
+    period: int | None = Field(default=None, description="The length of a cycle of steps.")
+    levels: dict[str, float] = Field(default={}, description="The value for each label, and 0 for any other.")
+    knots: tuple[float, ...] = Field(default=(), description="Joined by straight pieces, and level beyond the ends.")
+    heights: tuple[float, ...] = ()
+    missing: float = Field(default=0, description="The value where the number is missing.")
+    low: float | None = Field(default=None, description="With `high`: 1 where low < value ≤ high, and 0 elsewhere.")
+    high: float | None = None
+    transform: Literal["exp", "exp10", "square"] | None = None
+
+
+class Summand(Fact):
+    coefficient: float
+    factors: tuple[Factor, ...] = ()
+
+
+class Correction(Fact):
+    """What to add to each prediction, on the scale of the loss's link: a sum of coefficients times their factors."""
+
+    terms: tuple[Summand, ...]
+
+
 class Hypothesis(Fact):
     kind: str
     title: str = Field(description="One line that names the cause and its place.")
     columns: tuple[str, ...] = ()
     where: str = ""
+    conditions: tuple[Condition, ...] = Field(
+        default=(), description="The place that `where` words, if it is in columns."
+    )
     at: int | float | str | None = None
-    share: Number | None = Field(default=None, description="Fraction of the squared error.")
+    share: Number | None = Field(default=None, description="Fraction of the loss.")
     rmse_after: Number | None = Field(default=None, description="RMSE after this fix and those ranked above it.")
     evidence: str
     gain: str = Field(default="", description="The share and the RMSE after the fix, in words.")
+    signs: tuple[Sign, ...] = Field(default=(), description="What goes when it is fixed, which `symptoms` words.")
     symptoms: tuple[str, ...] = ()
     verify: str
     fix: str
+    correction: Correction | None = Field(default=None, description="Null where none can be applied to other rows.")
 
 
 class LevelResult(Fact):
@@ -142,6 +216,8 @@ class Gate(Fact):
 
     rule: str
     metric: str | None = None
+    check: str | None = None
+    relative: bool = Field(default=False, description="Whether its limit follows the baseline.")
     each: str | None = None
     value: Number | str | None = None
     limit: Number | None = None
@@ -150,10 +226,6 @@ class Gate(Fact):
     action: str | None = None
     why: str | None = None
     levels: dict[str, LevelResult] = {}
-
-    @property
-    def is_relative(self) -> bool:
-        return "baseline" in self.rule.lower()
 
 
 class GateLevels(Fact):
@@ -197,12 +269,13 @@ class Scorecard(Fact):
 class Comparison(Fact):
     baseline: str
     paired: bool
+    unpaired_by: Literal["test_set", "order", "format"] | None = None
     matched_rows: int | None
     basis: str = Field(description="Which rows were compared, in words.")
     headline: str
     caveats: tuple[str, ...] = Field(description="What the average hides.")
     metrics: dict[str, Change]
-    segments: dict[str, dict[str, Change]] = Field(description="RMSE by level.")
+    segments: dict[str, dict[str, Change]] = Field(description="The loss's metric by level.")
     checks: dict[str, tuple[Verdict, Verdict]] = Field(description="Verdicts that changed: old, new.")
     hypotheses: dict[Literal["new", "gone", "still"], tuple[str, ...]]
     scorecard: Scorecard | None
@@ -270,11 +343,12 @@ class Plot(Fact):
 
 
 class Record(Fact):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     model: Model
     regdiag: str
     settings: dict[str, JsonValue]
     data: Data
+    loss: Objective
     gates: tuple[Gate, ...] = ()
     metrics: dict[str, Metric]
     checks: dict[str, Check]
@@ -297,17 +371,24 @@ class Record(Fact):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         """What the documents rely on, so that a damaged file is refused when it is opened."""
-        keys = [*self.metrics, *(gate.metric for gate in self.gates if gate.metric)]
+        needed = [
+            *self.main_metrics,
+            "mae",
+            "missing_predictions",
+            *(gate.metric for gate in self.gates if gate.metric),
+        ]
         if self.comparison:
-            keys += [*self.comparison.metrics, *(self.comparison.scorecard.parts if self.comparison.scorecard else ())]
-        for key in keys:
-            metric_key(key)
-        tests = {name for check in self.checks.values() for name in check.tests}
-        if not (self.checks.keys() <= CHECKS.keys() and tests <= TESTS.keys()):
-            raise ValueError("it names an unknown check or test")
-        needed = {*MAIN_METRICS, *MAIN_METRICS_FOR_COUNTS, "missing_predictions"}
-        if not needed <= self.metrics.keys() or self.metrics["rmse"].value is None:
-            raise ValueError("a main metric is missing")
+            needed += [
+                *self.comparison.metrics,
+                *(self.comparison.scorecard.parts if self.comparison.scorecard else ()),
+            ]
+        if not self.metrics.keys() >= {*needed} or self.leading.value is None:
+            raise ValueError("a metric is missing")
+        if not self.checks.keys() >= {
+            *(gate.check for gate in self.gates if gate.check),
+            *(self.comparison.checks if self.comparison else ()),
+        }:
+            raise ValueError("a check is missing")
         if self.segments.keys() != self.breakdowns.keys():
             raise ValueError("a segment is missing")
         return self
@@ -326,8 +407,21 @@ class Record(Fact):
         return None if (unit := self.settings.get("unit")) is None else str(unit)
 
     @property
+    def is_confidential(self) -> bool:
+        return bool(self.settings.get("confidential"))
+
+    @property
+    def leading(self) -> Metric:
+        """The loss's own metric."""
+        return self.metrics[self.loss.metric]
+
+    def score(self, level: Level) -> float:
+        return float(getattr(level, self.loss.metric))
+
+    @property
     def main_metrics(self) -> tuple[str, ...]:
-        return MAIN_METRICS_FOR_COUNTS if self.data.many_zeros else MAIN_METRICS
+        """With many zeros, MAE rewards a forecast that is too low."""
+        return self.loss.metric, "bias_pct" if self.data.many_zeros else "mae", "r2", "bias"
 
     @property
     def passed(self) -> bool | None:
@@ -335,6 +429,22 @@ class Record(Fact):
         if not self.gates:
             return None
         return all(gate.passed is not False or gate.warn_only for gate in self.gates)
+
+
+SYMPTOMS: dict[Sign, str] = {
+    "bias": "a bias in the average prediction",
+    "slope": "an error that follows the prediction",
+    "spread": "an uneven spread of the errors",
+    "heavy_tails": "heavy tails in the errors",
+    "memory": "errors that linger from step to step",
+}
+# These kinds of cause can also be the symptom of another.
+OWN_SIGN: dict[str, Sign] = {
+    "bias": "bias",
+    "miscalibration": "slope",
+    "heteroscedasticity": "spread",
+    "autocorrelation": "memory",
+}
 
 
 def hypothesis_plot(rank: int) -> str:

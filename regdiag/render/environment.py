@@ -33,7 +33,7 @@ def fill(name: str, templates: Path | None, **context: Any) -> str:
         if templates is None:
             raise
         place = f" {getattr(error, 'name', '')}, line {line}" if (line := getattr(error, "lineno", None)) else ""
-        hint = ' Extend "base.html", not "report.html".' * isinstance(error, RecursionError)
+        hint = ' Extend "base.html", not "report.html".' if isinstance(error, RecursionError) else ""
         raise InputError(
             f"The templates in {templates} cannot be used{place and ':' + place}: {error}.{hint}"
         ) from None

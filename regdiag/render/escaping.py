@@ -39,7 +39,7 @@ def toml(value: object) -> Markup:
 
 def aligned(grid: Grid, *, headed: bool = True) -> Markup:
     """A table in columns, for a terminal."""
-    titles: list[list[Cell]] = [[column.title for column in grid.columns]] * headed
+    titles: list[list[Cell]] = [[column.title for column in grid.columns]] if headed else []
     lines = [[visible(_text(cell)) for cell in row] for row in (*titles, *grid.rows)]
     widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
 

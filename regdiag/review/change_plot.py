@@ -1,16 +1,15 @@
 """The figure of a comparison: each error metric's change, with its interval."""
 
-from regdiag.catalog import kind_of
 from regdiag.plots import charts
-from regdiag.record.schema import Comparison, Mark, Plot
+from regdiag.record.schema import Comparison, Mark, Plot, Record
 from regdiag.review.comparison import NOTICEABLE_BIAS
 
-SHOWN = ("rmse", "mae", "abs_error_p50", "abs_error_p90", "abs_error_p95", "abs_bias")
+SHOWN = ("mae", "abs_error_p50", "abs_error_p90", "abs_error_p95", "abs_bias")
 
 
-def change_plot(comparison: Comparison) -> Plot | None:
-    changes, floor = {}, NOTICEABLE_BIAS * (comparison.metrics["rmse"].old or 0)
-    for key in SHOWN:
+def change_plot(record: Record, comparison: Comparison) -> Plot | None:
+    changes, floor = {}, NOTICEABLE_BIAS * (comparison.metrics[record.loss.metric].old or 0)
+    for key in (record.loss.metric, *SHOWN):
         change = comparison.metrics.get(key)
         # A percentage of a bias that was about zero would dwarf the rest.
         if change and change.old and change.new is not None and (key != "abs_bias" or change.old > floor):
@@ -20,7 +19,7 @@ def change_plot(comparison: Comparison) -> Plot | None:
     if not changes:
         return None
     x = charts.axis("Change in error, with its 95% interval (left is better)", 0, *changes.values(), kind="percent")
-    y = charts.named_axis("", [kind_of(key).label for key in reversed(changes)])
+    y = charts.named_axis("", [record.metrics[key].label for key in reversed(changes)])
     marks = [
         Mark(kind="ranges", label=comparison.metrics[key].verdict, x=(moved,), y=(row,), low=(low,), high=(high,))
         for row, (key, (moved, low, high)) in enumerate(reversed(changes.items()))

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdiag import words
-from regdiag.catalog import PARAMETERS, kind_of
 from regdiag.metrics.blocks import BLOCKS
-from regdiag.record.schema import SEGMENT_BLOCKS, Change, Direction, Record
+from regdiag.record.schema import SEGMENT_BLOCKS, Change, Direction, Metric, Record
 from regdiag.stats.jackknife import standard_error, t_quantile
 from regdiag.stats.numeric import Floats
 
-# A level must move by this much of its RMSE to be worth naming.
+# A level must move by this much of its score to be worth naming.
 SMALLEST_LEVEL_CHANGE = 0.02
 TOO_FEW = "there are too few rows to tell a change from noise"
 Shifts = dict[str, Floats]
@@ -25,33 +24,36 @@ def old_and_new(change: Change | None) -> tuple[float, float] | None:
     return change.old, change.new
 
 
+def redefinition(old: Record, new: Record, key: str) -> str | None:
+    """What changed the metric's meaning from one version to the other, if anything did."""
+    before, after = (record.metrics[key].parameters if key in record.metrics else {} for record in (old, new))
+    return next((f"{name} changed" for name in before.keys() & after.keys() if before[name] != after[name]), None)
+
+
 def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Change]:
     changes = {}
     for key, metric in new.metrics.items():
         before = old.metrics[key].value if key in old.metrics else None
-        if metric.value is None and (before is None or new.settings.get("confidential")):
+        if metric.value is None and before is None:
             continue
-        if before is not None and key.startswith("abs_error") and new.settings.get("confidential"):
-            before = words.rounded_up(before, digits=3)
-        parameter, name = PARAMETERS.get(key, ("", ""))
         if before is None or metric.value is None:
             why = "the baseline does not have it" if before is None else metric.why
             changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=why)
-        elif old.settings.get(parameter) != new.settings.get(parameter):
-            changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=f"{name} changed")
+        elif why := redefinition(old, new, key):
+            changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=why)
         else:
             changes[key] = _metric_change(
-                key, before, metric.value, _shifts(old, key), _shifts(new, key), paired=paired
+                metric, before, metric.value, _shifts(old, key), _shifts(new, key), paired=paired
             )
     if "bias" in changes and "abs_bias" in changes:
         changes["abs_bias"] = _without_sign(changes["bias"])
     return changes
 
 
-def _metric_change(key: str, old: float, new: float, before: Shifts, after: Shifts, *, paired: bool) -> Change:
-    better = kind_of(key).better
+def _metric_change(metric: Metric, old: float, new: float, before: Shifts, after: Shifts, *, paired: bool) -> Change:
+    better = metric.better
     gain = {"lower": old - new, "higher": new - old, "zero": abs(old) - abs(new)}[better]
-    margin = 0.0 if key == "missing_predictions" else _margin(before, after, paired=paired)
+    margin = 0.0 if metric.scale == "rows" else _margin(before, after, paired=paired)
     if margin is None:
         return Change(old=old, new=new, verdict="same" if old == new else "not_comparable", why=TOO_FEW)
     moved = abs(new - old) > margin
@@ -72,7 +74,7 @@ def _without_sign(bias: Change) -> Change:
 
 
 def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[str, Change]]:
-    """Each level's RMSE. The 5% chance of a false alarm is shared among all the levels looked at."""
+    """Each level's score. The 5% chance of a false alarm is shared among all the levels looked at."""
     common = {
         name: words.counterparts(levels, old.segments[name])
         for name, levels in new.segments.items()
@@ -83,7 +85,7 @@ def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[s
     for name, labels in common.items():
         for label in filter(labels.get, new.segments[name]):
             sides = (old, labels[label]), (new, label)
-            before, after = (record.segments[name][spelling].rmse for record, spelling in sides)
+            before, after = (record.score(record.segments[name][spelling]) for record, spelling in sides)
             shifts = (
                 {"level": np.array(found)}
                 if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(spelling))

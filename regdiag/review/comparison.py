@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from regdiag import words
-from regdiag.catalog import CHECKS, OWN_SIGN, kind_of, value_of
-from regdiag.record.schema import Change, Comparison, Hypothesis, Record
-from regdiag.review.changes import level_changes, metric_changes
+from regdiag.privacy.redaction import as_baseline
+from regdiag.record.schema import OWN_SIGN, SYMPTOMS, Change, Comparison, Hypothesis, Metric, Record
+from regdiag.review.changes import level_changes, metric_changes, old_and_new
 from regdiag.review.scorecard import scorecard
 
 NAMED_LEVELS = 3
@@ -17,20 +18,28 @@ NOTICEABLE_BIAS = 0.1
 
 @dataclass(frozen=True)
 class Pairing:
-    """How many rows the two versions share, or None if they cannot be paired; and the same in words."""
+    """How many rows the two versions are paired on, or what keeps them from being paired; and the same in words."""
 
-    matched: int | None
     basis: str
+    matched: int | None = None
+    unpaired_by: Literal["test_set", "order", "format"] | None = None
 
 
 def pairing_of(old: Record, new: Record) -> Pairing:
-    if old.data.test_fingerprint == new.data.test_fingerprint:
-        return Pairing(new.data.rows, f"Both versions were scored on the same {words.count(new.data.rows, 'row')}.")
-    return Pairing(
-        None,
-        f"The test sets differ ({old.data.rows:,} rows then, {new.data.rows:,} now), "
-        "so a change may come from the data and not from the model.",
-    )
+    sizes, rows = f"{old.data.rows:,} rows then, {new.data.rows:,} now", words.count(new.data.rows, "row")
+    if (old.data.pairing is None) != (new.data.pairing is None):
+        return Pairing(
+            f"The versions ({sizes}) are compared unpaired, as one was saved in format 1, which knew its rows in"
+            " another way. Score it again to pair them.",
+            unpaired_by="format",
+        )
+    if old.data.test_fingerprint != new.data.test_fingerprint:
+        basis = f"The test sets differ ({sizes}), so a change may come from the data and not from the model."
+        return Pairing(basis, unpaired_by="test_set")
+    if old.data.pairing != new.data.pairing:
+        basis = f"Both versions were scored on the same {rows}, in another order. Name an --id to pair them."
+        return Pairing(basis, unpaired_by="order")
+    return Pairing(f"Both versions were scored on the same {rows}.", new.data.rows)
 
 
 def baseline_name(old: Record, new: Record) -> str:
@@ -38,20 +47,24 @@ def baseline_name(old: Record, new: Record) -> str:
 
 
 def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapping[str, float]) -> Comparison:
-    paired = pairing.matched is not None
+    old, paired, leading = as_baseline(old, new), pairing.matched is not None, new.loss.metric
     metrics, segments = metric_changes(old, new, paired=paired), level_changes(old, new, paired=paired)
     before, after = ({_identity(found): found for found in record.hypotheses} for record in (old, new))
-    symptoms = {symptom for found in new.hypotheses for symptom in found.symptoms}
+    signs = {sign for found in new.hypotheses for sign in found.signs}
     # A cause that is now listed as the symptom of another has not gone.
-    after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in symptoms} | after
-    gone = (_title_if_cleared(found, old, new) for key, found in before.items() if key not in after)
+    after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in signs} | after
+    gone = (found.title for key, found in before.items() if key not in after)
     return Comparison(
         baseline=name,
         paired=paired,
+        unpaired_by=pairing.unpaired_by,
         matched_rows=pairing.matched,
         basis=pairing.basis,
-        headline=_headline(metrics["rmse"], name, new.unit),
-        caveats=(*_hidden_in_levels(metrics["rmse"], segments), *_hidden_in_metrics(metrics, old, new)),
+        headline=_headline(metrics[leading], new.leading, name),
+        caveats=(
+            *_hidden_in_levels(metrics[leading], new.leading.label, segments),
+            *_hidden_in_metrics(metrics, old, new),
+        ),
         metrics=metrics,
         segments=segments,
         checks={
@@ -63,29 +76,23 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
             "new": tuple(found.title for key, found in after.items() if key not in before),
             "gone": tuple(gone),
             "still": tuple(
-                found.title if found in new.hypotheses else words.sentence(OWN_SIGN[found.kind])
+                found.title if found in new.hypotheses else words.sentence(SYMPTOMS[OWN_SIGN[found.kind]])
                 for key, found in after.items()
                 if key in before
             ),
         },
-        scorecard=scorecard(metrics, weights, name) if weights else None,
+        scorecard=scorecard(metrics, weights, old.metrics | new.metrics, name) if weights else None,
     )
-
-
-def _title_if_cleared(found: Hypothesis, old: Record, new: Record) -> str:
-    """The baseline's own words may name rows or levels that this report must not show."""
-    columns = new.data.columns
-    shown = {*(columns["features"] or ()), *(columns["segments"] or ()), columns["time"]} - new.data.withheld.keys()
-    is_stricter = new.settings.get("confidential") and not old.settings.get("confidential")
-    if shown.issuperset(found.columns) and not is_stricter:
-        return found.title
-    return f"{found.kind.replace('_', ' ').capitalize()} {words.listing(found.columns)}".strip()
 
 
 def _identity(found: Hypothesis) -> tuple[object, ...]:
     """Thresholds and dates move a little from version to version; a level or a cycle does not."""
     is_placed = found.kind in ("segment_bias", "segment_noise", "seasonality") and len(found.columns) < 2
-    return found.kind, frozenset(found.columns), found.where.split(",")[0] if is_placed else ""
+    return (
+        found.kind,
+        frozenset(found.columns),
+        *((one.column, one.levels[:1]) for one in found.conditions if is_placed),
+    )
 
 
 def _moved(change: Change) -> str:
@@ -95,20 +102,20 @@ def _moved(change: Change) -> str:
     )
 
 
-def _from_to(key: str, change: Change, unit: str | None) -> str:
-    return f"from {value_of(key, change.old or 0, None)} to {value_of(key, change.new or 0, unit)}"
+def _from_to(metric: Metric, change: Change) -> str:
+    return f"from {metric.digits(change.old or 0)} to {metric.amount(change.new or 0)}"
 
 
-def _headline(rmse: Change, name: str, unit: str | None) -> str:
-    name = f"version {name}" if re.fullmatch(r"[\d.]+", name) else name
-    if rmse.verdict == "not_comparable":
-        return f"Against {name}, RMSE went {_from_to('rmse', rmse, unit)}, but {rmse.why}."
-    if rmse.verdict == "same":
-        return f"No clear change from {name}: RMSE went {_from_to('rmse', rmse, unit)}, which is within noise."
-    return f"{rmse.verdict.capitalize()} than {name}: RMSE {_moved(rmse)}, {_from_to('rmse', rmse, unit)}."
+def _headline(change: Change, metric: Metric, name: str) -> str:
+    name, span = f"version {name}" if re.fullmatch(r"[\d.]+", name) else name, _from_to(metric, change)
+    if change.verdict == "not_comparable":
+        return f"Against {name}, {metric.label} went {span}, but {change.why}."
+    if change.verdict == "same":
+        return f"No clear change from {name}: {metric.label} went {span}, which is within noise."
+    return f"{change.verdict.capitalize()} than {name}: {metric.label} {_moved(change)}, {span}."
 
 
-def _hidden_in_levels(rmse: Change, segments: Mapping[str, Mapping[str, Change]]) -> Iterator[str]:
+def _hidden_in_levels(overall: Change, metric: str, segments: Mapping[str, Mapping[str, Change]]) -> Iterator[str]:
     worse = sorted(
         (-(change.new or 0) / change.old if change.old else -float("inf"), f"{name} = {words.shorten(label, 40)}")
         for name, levels in segments.items()
@@ -122,49 +129,42 @@ def _hidden_in_levels(rmse: Change, segments: Mapping[str, Mapping[str, Change]]
     if len(worse) > NAMED_LEVELS:
         places.append(f"{words.count(len(worse) - NAMED_LEVELS, 'more level is', 'more levels are')} worse too")
     if places:
-        opening = {"better": f"RMSE {_moved(rmse)}, but", "same": "RMSE held overall, but"}.get(
-            rmse.verdict, "Hit hardest:"
+        opening = {"better": f"{metric} {_moved(overall)}, but", "same": f"{metric} held overall, but"}.get(
+            overall.verdict, "Hit hardest:"
         )
         yield f"{opening} {words.listing(places)}."
 
 
-def _hidden_in_metrics(metrics: Mapping[str, Change], old: Record, new: Record) -> Iterator[str]:
-    rmse, mae, bias, unit = metrics["rmse"], metrics["mae"], metrics["bias"], new.unit
-    if old.unit and unit and old.unit != unit:
-        yield f"The unit changed from {old.unit} to {unit}, so figures in it may not be comparable."
-    if metrics["missing_predictions"].verdict == "worse":
-        yield (
-            f"Missing predictions rose {_from_to('missing_predictions', metrics['missing_predictions'], None)}; those"
-            " rows are not scored."
-        )
-    if {rmse.verdict, mae.verdict} == {"better", "worse"}:
-        why = ", as it does for any low forecast when many actuals are zero" * (
-            new.data.many_zeros and mae.verdict == "better"
-        )
-        yield f"MAE disagrees with RMSE: it {_moved(mae)}, {_from_to('mae', mae, unit)}{why}."
+def _hidden_in_metrics(changes: Mapping[str, Change], old: Record, new: Record) -> Iterator[str]:
+    def span(key: str) -> str:
+        return _from_to(new.metrics[key], changes[key])
+
+    leading, mae, bias = changes[new.loss.metric], changes["mae"], changes["bias"]
+    if old.unit and new.unit and old.unit != new.unit:
+        yield f"The unit changed from {old.unit} to {new.unit}, so figures in it may not be comparable."
+    if changes["missing_predictions"].verdict == "worse":
+        yield f"Missing predictions rose {span('missing_predictions')}; those rows are not scored."
+    if {leading.verdict, mae.verdict} == {"better", "worse"}:
+        is_low = new.data.many_zeros and mae.verdict == "better"
+        why = ", as it does for any low forecast when many actuals are zero" if is_low else ""
+        yield f"MAE disagrees with {new.leading.label}: it {_moved(mae)}, {span('mae')}{why}."
     severity = {"pass": 0, "warn": 1, "fail": 2}
     if worse := [
-        f"{CHECKS[key].lower()} now {check.verdict}s"
+        f"{check.label.lower()} now {check.verdict}s"
         for key, check in new.checks.items()
         if key in old.checks and severity.get(check.verdict, 0) > severity.get(old.checks[key].verdict, 2)
     ]:
         yield f"Of the checks, {words.listing(worse)}."
-    tail = metrics.get("abs_error_p90")
+    tail = old_and_new(changes.get("abs_error_p90"))
+    if tail and "better" in (leading.verdict, mae.verdict) and tail[1] >= tail[0] > 0:
+        label = new.metrics["abs_error_p90"].label
+        yield f"The mean error improved and the {label} did not: it went {span('abs_error_p90')}."
+    is_real = (new.metrics["bias"].low or 0) * (new.metrics["bias"].high or 0) > 0
     if (
-        tail
-        and tail.old is not None
-        and tail.new is not None
-        and "better" in (rmse.verdict, mae.verdict)
-        and tail.new >= tail.old > 0
+        bias.new
+        and is_real
+        and abs(bias.new) > NOTICEABLE_BIAS * (changes["rmse"].new or 0)
+        and bias.verdict != "better"
     ):
-        yield (
-            f"The mean error improved and the {kind_of('abs_error_p90').label} did not: it went"
-            f" {_from_to('abs_error_p90', tail, unit)}."
-        )
-    interval = new.metrics["bias"]
-    is_real = (interval.low or 0) * (interval.high or 0) > 0
-    if bias.new and is_real and abs(bias.new) > NOTICEABLE_BIAS * (rmse.new or 0) and bias.verdict != "better":
-        yield (
-            f"The bias did not improve: it went {_from_to('bias', bias, unit)}"
-            f"{', which is worse' * (bias.verdict == 'worse')}. Predictions run {words.direction(bias.new)}."
-        )
+        verdict = ", which is worse" if bias.verdict == "worse" else ""
+        yield f"The bias did not improve: it went {span('bias')}{verdict}. Predictions run {words.direction(bias.new)}."

@@ -1,22 +1,19 @@
 """Holding a version to its release contract. A gate that cannot be judged fails, and says why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from regdiag import words
-from regdiag.catalog import PARAMETERS
-from regdiag.data.rows import MERGED, Predictions
-from regdiag.data.test_set import Baseline, Dataset
-from regdiag.metrics.levels import metric_by_level
+from regdiag.data.rows import MERGED
+from regdiag.data.test_set import Baseline, Forecast
 from regdiag.metrics.scores import Scores
-from regdiag.metrics.terms import Terms
 from regdiag.record.schema import Gate, GateLevels, Record, significant
-from regdiag.review.changes import old_and_new
+from regdiag.review.changes import old_and_new, redefinition
 from regdiag.review.level_gates import GatedSegment, levels_in_record, levels_in_rows
 from regdiag.rules import CheckRule, MetricRule
-from regdiag.settings import GateSetting
+from regdiag.settings import GateSetting, with_missing_predictions
 from regdiag.stats.numeric import Floats
 from regdiag.units import seconds_in
 
@@ -33,44 +30,54 @@ class Contract:
     record: Record
     scores: Scores
     baseline: Baseline
-    # The baseline's figures as they were compared.
     old: Record | None
-    # The baseline's predictions and this version's, on the rows that they share.
-    shared: tuple[Predictions, Predictions] | None
+    # The baseline's figures and this version's, on the rows that they share.
+    shared: tuple[Scores, Scores] | None
 
-    def judge(self) -> tuple[Gate, ...]:
-        gates = self.scores.terms.settings.contract(has_baseline=self.old is not None)
+    def judged(self) -> Record:
+        """The record with its gates, and with the levels that the next version's gates will need."""
+        gates = with_missing_predictions(self.scores.given.gates, has_baseline=self.old is not None)
         most = LISTED_LEVELS // max(sum(gate.each is not None for gate in gates), 1)
-        return tuple(
+        judged = tuple(
             Gate(
-                rule=gate.rule, each=gate.each, action=gate.action, warn_only=gate.warn_only, **self._result(gate, most)
+                **gate.model_dump(exclude={"min_rows"}),
+                metric=gate.metric,
+                relative=gate.is_relative,
+                **self._result(gate, most),
             )
             for gate in gates
         )
+        return self.record.model_copy(update={"gates": judged, "gate_levels": self._kept_levels()})
 
-    def kept_levels(self) -> dict[str, GateLevels]:
+    def _kept_levels(self) -> dict[str, GateLevels]:
         metrics: dict[str, list[str]] = {}
-        for gate in self.scores.terms.settings.gates:
+        for gate in self.scores.given.gates:
             if gate.each and gate.is_relative and gate.metric:
                 metrics.setdefault(gate.each, []).append(gate.metric)
         return {name: self._segment(name).kept(keys) for name, keys in metrics.items()}
 
     def _segment(self, name: str) -> GatedSegment:
-        return GatedSegment(name, self.scores.dataset, self.scores.terms)
+        return GatedSegment(name, self.scores)
 
     def _result(self, gate: GateSetting, most_levels: int) -> dict[str, Any]:
         rule = gate.parsed
         if isinstance(rule, CheckRule):
             check = self.record.checks[rule.check]
             passed = check.verdict in rule.accepted
-            return {"value": check.verdict, "passed": passed, "why": None if passed else check.summary}
-        if gate.is_relative and self.old is None and self.scores.terms.settings.allow_no_baseline:
-            return {"metric": rule.metric, "passed": None, "why": f"{words.sentence(self.baseline.remark)}."}
+            return {
+                "check": rule.check,
+                "value": check.verdict,
+                "passed": passed,
+                "why": None if passed else check.summary,
+            }
+        rule = replace(rule, is_signed=self.record.metrics[rule.metric].better == "zero")
+        if gate.is_relative and self.old is None and self.scores.given.asked.allow_no_baseline:
+            return {"passed": None, "why": f"{words.sentence(self.baseline.remark)}."}
         if gate.is_relative and (obstacle := self._why_incomparable(rule.metric)):
-            return {"metric": rule.metric, "passed": False, "why": f"It cannot be judged: {obstacle}."}
+            return {"passed": False, "why": f"It cannot be judged: {obstacle}."}
         result = self._in_each_level(gate, rule, most_levels) if gate.each else self._overall(rule)
         why = " ".join(filter(None, [result.get("why"), self._rows_compared() if gate.is_relative else None]))
-        return result | {"metric": rule.metric, "why": why or None}
+        return result | {"why": why or None}
 
     def _why_incomparable(self, metric: str) -> str | None:
         if self.old is None or self.record.comparison is None:
@@ -78,9 +85,10 @@ class Contract:
         matched = self.record.comparison.matched_rows
         if matched and matched < FEWEST_MATCHED * self.record.data.rows:
             return f"the baseline has only {matched:,} of these rows"
-        parameter, name = PARAMETERS.get(metric, ("", ""))
-        if self.old.settings.get(parameter) != self.record.settings.get(parameter):
-            return f"{name} changed"
+        if not (isinstance(self.baseline.source, Forecast) and matched) and (
+            changed := redefinition(self.old, self.record, metric)
+        ):
+            return changed
         units = {seconds_in(unit) or words.folded(unit) for unit in (self.old.unit, self.record.unit) if unit}
         if len(units) > 1 and not matched:
             return f"the unit changed from {self.old.unit} to {self.record.unit}"
@@ -91,8 +99,11 @@ class Contract:
         return "only one of the two versions is weighted" if not matched and len(is_weighted) > 1 else None
 
     def _rows_compared(self) -> str:
-        matched, rows = self.record.comparison and self.record.comparison.matched_rows, self.record.data.rows
-        return "" if matched == rows else f"On {matched:,} of {rows:,} rows." if matched else "On different test sets."
+        assert self.record.comparison
+        matched, rows = self.record.comparison.matched_rows, self.record.data.rows
+        if matched:
+            return "" if matched == rows else f"On {matched:,} of {rows:,} rows."
+        return "On different test sets." if self.record.comparison.unpaired_by == "test_set" else ""
 
     def _overall(self, rule: MetricRule) -> dict[str, Any]:
         metric, baseline = self.record.metrics[rule.metric], 0.0
@@ -117,7 +128,7 @@ class Contract:
         segment = self._segment(gate.each or "")
         if not gate.is_relative:
             return segment.judge(gate, rule, segment.values(rule.metric), np.zeros(len(segment.labels)), most)
-        is_same_rows = self.shared and self.old and len(self.shared[1]) == self.old.data.rows == self.record.data.rows
+        is_same_rows = self.old and self._shared_rows == self.old.data.rows == self.record.data.rows
         earlier = {} if is_same_rows else self._earlier_levels(segment.name, rule.metric)
         names = words.counterparts(segment.labels, earlier)
         if self.shared:
@@ -130,31 +141,34 @@ class Contract:
         if gone := len(earlier) - len(names):
             remarks.append(f"The baseline has {words.count(gone, 'level')} that this table lacks.")
             # On what is otherwise the baseline's test set, they were left out rather than closed since.
-            if self.shared and len(self.shared[1]) == self.record.data.rows and self._lacks_a_large_level(gate):
+            if self._shared_rows == self.record.data.rows and self._lacks_a_large_level(gate):
                 result["passed"] = False
         is_unkept = isinstance(self.baseline.source, Record) and not self.baseline.rows and np.isnan(baselines).any()
         if is_unkept and not result["passed"]:
             remarks.append("Where a saved report lacks a level, pass its predictions as --baseline.")
         return result | {"why": " ".join(filter(None, remarks))}
 
+    @property
+    def _shared_rows(self) -> int:
+        return len(self.shared[1].forecast.rows) if self.shared else 0
+
     def _lacks_a_large_level(self, gate: GateSetting) -> bool:
         source, segment = self.baseline.source, gate.each or ""
-        if not isinstance(source, Dataset) or not (old := source.rows.gated.get(segment)):
+        if not isinstance(source, Forecast) or not (old := source.rows.gated.get(segment)):
             return False
         large = [label for label, rows in zip(old.labels, old.counts, strict=True) if rows >= gate.min_rows]
         return len(words.counterparts(large, self._segment(segment).labels)) < len(large)
 
     def _on_shared_rows(self, segment: str, metric: str) -> tuple[Floats, Floats]:
         assert self.shared
-        settings, category = self.scores.terms.settings, self.shared[1].gated[segment]
-        old, new = (metric_by_level(metric, Terms(rows, settings), category) for rows in self.shared)
-        is_covered = category.counts >= FEWEST_MATCHED * self.scores.dataset.rows.gated[segment].counts
+        old, new = (GatedSegment(segment, scores).values(metric) for scores in self.shared)
+        is_covered = GatedSegment(segment, self.shared[1]).rows >= FEWEST_MATCHED * self._segment(segment).rows
         return new, np.where(is_covered, [*map(significant, old)], np.nan)
 
     def _earlier_levels(self, segment: str, metric: str) -> dict[str, float | None]:
         source = self.baseline.source
-        rows = source.rows if isinstance(source, Dataset) else self.baseline.rows
-        in_rows = levels_in_rows(rows, self.scores.terms, segment, metric) if rows else {}
+        rows = source.rows if isinstance(source, Forecast) else self.baseline.rows
+        in_rows = levels_in_rows(rows, self.scores, segment, metric) if rows else {}
         in_record = levels_in_record(source, segment, metric) if isinstance(source, Record) else {}
         return {label: value for label, value in (in_record | in_rows).items() if label != MERGED}
 

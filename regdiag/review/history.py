@@ -1,7 +1,6 @@
 """The main metrics of a model's saved versions, plotted."""
 
 from regdiag import words
-from regdiag.catalog import kind_of, unit_of, value_of
 from regdiag.plots import charts
 from regdiag.record.schema import Plot, Record
 
@@ -22,10 +21,10 @@ def history_plots(records: list[Record]) -> dict[str, Plot]:
         if not known:
             continue
         values, lows, highs = zip(*known.values(), strict=True)
-        label = kind_of(key).label
-        y = charts.axis(words.labelled(label, unit_of(key, latest.unit)), lows, highs)
+        label, unit = latest.metrics[key].label, latest.metrics[key].unit
+        y = charts.axis(words.labelled(label, unit), lows, highs)
         first, last = (
-            f"{value_of(key, known[position][0], latest.unit)} in {records[position].model.version}"
+            f"{latest.metrics[key].amount(known[position][0])} in {records[position].model.version}"
             for position in (min(known), max(known))
         )
         marks = [

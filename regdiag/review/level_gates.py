@@ -8,15 +8,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from regdiag import words
-from regdiag.catalog import kind_of
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
-from regdiag.data.test_set import Dataset
-from regdiag.metrics.levels import metric_by_level
-from regdiag.metrics.terms import Terms
+from regdiag.data.rows import Predictions
+from regdiag.metrics.scores import Scores
+from regdiag.privacy.disclosure import blurred, is_too_few, private_levels
 from regdiag.record.schema import GateLevels, LevelResult, Record, significant
 from regdiag.rules import MetricRule
-from regdiag.settings import LEVEL_METRICS, GateSetting
-from regdiag.stats.numeric import Floats, Mask
+from regdiag.settings import GateSetting
+from regdiag.stats.numeric import Floats, Ints
 
 # In the order of listing.
 State = Literal["fails", "unpredicted", "unmatched", "undefined", "skipped", "holds"]
@@ -27,8 +25,6 @@ PASSED: dict[State, bool | None] = {
 }
 # A saved report keeps the largest so many levels of a segment, and so stays small enough to open.
 MOST_KEPT = 100_000
-# Steps of this size blur what one row adds to a level, and an unchanged model still passes a limit of 5%.
-BLUR = 1.04
 # A gate that skips more of the rows than this has judged nothing.
 MOST_SKIPPED = 0.8
 
@@ -47,32 +43,35 @@ class GatedSegment:
     """The levels that a gate must hold in."""
 
     name: str
-    dataset: Dataset
-    terms: Terms
+    scores: Scores
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.dataset.rows.gated[self.name].labels
+        return self.scores.forecast.rows.gated[self.name].labels
+
+    @property
+    def rows(self) -> Ints:
+        return self.scores.facts.survey.groups["gate", self.name].rows
 
     @property
     def _edges(self) -> dict[str, tuple[float, ...]]:
-        return {name: cuts for name, cuts in self.dataset.edges.items() if name in (self.name, *self.name.split(":"))}
+        return {
+            name: cuts
+            for name, cuts in self.scores.forecast.edges.items()
+            if name in (self.name, *self.name.split(":"))
+        }
 
-    def values(self, metric: str) -> Floats:
-        return metric_by_level(metric, self.terms, self.dataset.rows.gated[self.name])
-
-    def is_private(self) -> Mask:
-        """The levels that a confidential report merges. Their values, with the merged one, would give rows away."""
-        rows = self.dataset.rows
-        shown = set(rows.segments[self.name].labels)
-        return np.array([rows.confidential and label not in shown for label in self.labels])
+    def values(self, metric: str, *, exactly: bool = False) -> Floats:
+        return self.scores.by_level(("gate", self.name), metric, exactly=exactly)
 
     def kept(self, metrics: Sequence[str]) -> GateLevels:
         """What the same gates will need when this version is their baseline."""
-        counts, is_private = self.dataset.rows.gated[self.name].counts, self.is_private()
-        counts = np.where(is_private & (counts < SMALLEST_GROUP), 0, counts)
-        values = {key: self.values(key) for key in metrics}
-        values = {key: np.where(is_private, _blurred(key, exact), exact) for key, exact in values.items()}
+        is_private, values = private_levels(self.scores.forecast.rows, self.name), {}
+        counts = np.where(is_private & is_too_few(self.rows), 0, self.rows)
+        for key in metrics:
+            is_error = self.scores.definitions[key].better == "lower" and key != "abs_bias"  # No other can be blurred.
+            exact = self.values(key)
+            values[key] = np.where(is_private, blurred(exact) if is_error else np.nan, exact)
         codes = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_KEPT)])
         return GateLevels(
             edges=self._edges,
@@ -84,14 +83,15 @@ class GatedSegment:
         self, gate: GateSetting, rule: MetricRule, values: Floats, baselines: Floats, most: int
     ) -> dict[str, Any]:
         """The gate's fields. Its value and limit are those of the level that is furthest from passing."""
-        scored = self.dataset.rows.gated[self.name].counts
+        scored = self.rows
         # Rows without a prediction count, or leaving them out could make a level too small to judge.
-        rows = scored + self.dataset.unpredicted[self.name]
-        outcomes, private = [], self.is_private()
-        if self.dataset.rows.confidential and not gate.is_relative and (withheld := np.isnan(values)).any():
-            # A quantile that rests on too few rows to be shown is judged all the same.
-            openly = replace(self, terms=Terms(replace(self.terms.rows, confidential=False), self.terms.settings))
-            values, private = np.where(withheld, openly.values(rule.metric), values), private | withheld
+        rows = scored + self.scores.forecast.unpredicted[self.name]
+        outcomes, private = [], private_levels(self.scores.forecast.rows, self.name)
+        if not gate.is_relative and np.isnan(values).any():
+            # A figure that rests on too few rows to be shown is judged all the same.
+            exact = self.values(rule.metric, exactly=True)
+            withheld = np.isnan(values) & ~np.isnan(exact)
+            values, private = np.where(withheld, exact, values), private | withheld
         for code, (label, is_private) in enumerate(zip(self.labels, private, strict=True)):
             value, limit = significant(values[code]), significant(rule.limit(baselines[code]))
             states: dict[State, bool] = {
@@ -133,27 +133,19 @@ def levels_in_record(record: Record, segment: str, metric: str) -> dict[str, flo
     """What a saved report kept for this gate, or else what its table of the segment shows."""
     if (kept := record.gate_levels.get(segment)) and metric in kept.values:
         return dict(zip(kept.labels, kept.values[metric], strict=True))
-    levels = record.segments.get(segment, {}) if metric in (*LEVEL_METRICS, "abs_bias", "mse") else {}
-    if metric in LEVEL_METRICS:
-        return {label: getattr(level, metric) for label, level in levels.items()}
-    return {label: abs(level.bias) if metric == "abs_bias" else level.rmse**2 for label, level in levels.items()}
+    levels = record.segments.get(segment, {})
+    if metric in ("abs_bias", "mse"):
+        return {label: abs(level.bias) if metric == "abs_bias" else level.rmse**2 for label, level in levels.items()}
+    return {label: getattr(level, metric) for label, level in levels.items() if hasattr(level, metric)}
 
 
-def levels_in_rows(rows: Predictions, terms: Terms, segment: str, metric: str) -> dict[str, float | None]:
+def levels_in_rows(rows: Predictions, scores: Scores, segment: str, metric: str) -> dict[str, float | None]:
     columns = {**rows.segments, **rows.gated}
     if not (found := words.counterparts([segment], columns)):
         return {}
-    category = columns[found[segment]]
-    values = metric_by_level(metric, Terms(rows, terms.settings), category)
-    return dict(zip(category.labels, map(_known, values.tolist()), strict=True))
-
-
-def _blurred(metric: str, values: Floats) -> Floats:
-    """Errors rounded down, so that the next version cannot pass by the rounding. Other figures cannot be blurred so."""
-    if kind_of(metric).better != "lower" or metric == "abs_bias":
-        return np.full(len(values), np.nan)
-    with np.errstate(divide="ignore"):
-        return np.asarray(BLUR ** np.floor(np.log(values) / np.log(BLUR)))
+    rows = replace(rows, segments={}, gated={segment: columns[found[segment]]})
+    levels = GatedSegment(segment, Scores(replace(scores.forecast, rows=rows), scores.facts.settings))
+    return dict(zip(levels.labels, map(_known, levels.values(metric).tolist()), strict=True))
 
 
 def _known(value: float) -> float | None:
@@ -165,7 +157,7 @@ def _slack(rule: MetricRule, one: Outcome) -> float:
 
 
 def _may_be_named(one: Outcome) -> bool:
-    return not one.is_private or one.rows >= SMALLEST_GROUP
+    return not (one.is_private and is_too_few(one.rows))
 
 
 def _why(outcomes: Sequence[Outcome], min_rows: int) -> str | None:

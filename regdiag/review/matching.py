@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from regdiag.data.rows import SMALLEST_GROUP, Predictions
+from regdiag.data.rows import Predictions
+from regdiag.privacy.disclosure import shown_match
 from regdiag.stats.numeric import Ints
 
 # With less in common than this, the shared rows say little about the new test set.
-SMALLEST_OVERLAP = 0.1
+SMALLEST_OVERLAP, FEWEST_SHARED = 0.1, 10
 # Two exports of the same actuals may be rounded differently, or held in 32 bits.
 SAME_ACTUAL = 1e-6
 # Tried in this order. The first whose keys both tables have, and never repeat, decides.
@@ -29,9 +30,9 @@ class Match:
     is_whole: bool
 
 
-def match_rows(old: Predictions, new: Predictions) -> Match | None:
+def match_rows(old: Predictions, new: Predictions, *, is_one_table: bool = False) -> Match | None:
     """By id, by time and entity, or by position if every actual agrees."""
-    before, after = _keys(old), _keys(new)
+    before, after = ({"position": rows.row_number} if is_one_table else _keys(rows) for rows in (old, new))
     for names in WAYS:
         if not all(name in before and name in after for name in names):
             continue
@@ -68,9 +69,7 @@ def _agreeing(old: Predictions, new: Predictions, old_rows: Ints, new_rows: Ints
     slack = np.minimum(SAME_ACTUAL * np.abs(new.actual[new_rows]), 1e-3 * new.actual.std() or np.inf)
     shared = np.flatnonzero(np.abs(old.actual[old_rows] - new.actual[new_rows]) <= slack)
     revised = len(new_rows) - len(shared)
-    # Subtracting the shared rows' figures from the whole table's must not leave a lone row.
-    if new.confidential and any(0 < len(side) - len(shared) < SMALLEST_GROUP for side in (old, new)):
-        shared = shared[:-SMALLEST_GROUP]
-    if (by == "position" and revised) or len(shared) < max(SMALLEST_OVERLAP * len(new), min(SMALLEST_GROUP, len(new))):
+    shared = shown_match(shared, old, new)
+    if (by == "position" and revised) or len(shared) < max(SMALLEST_OVERLAP * len(new), min(FEWEST_SHARED, len(new))):
         return None
     return Match(old_rows[shared], new_rows[shared], by, revised, len(shared) == len(old) == len(new))

@@ -5,38 +5,39 @@ from collections.abc import Mapping
 from typing import Literal
 
 from regdiag import words
-from regdiag.catalog import kind_of
-from regdiag.record.schema import Change, Scorecard, ScorePart
+from regdiag.record.schema import Change, Metric, Scorecard, ScorePart
 from regdiag.review.changes import old_and_new
 
 
-def scorecard(metrics: Mapping[str, Change], weights: Mapping[str, float], baseline: str) -> Scorecard:
+def scorecard(
+    changes: Mapping[str, Change], weights: Mapping[str, float], metrics: Mapping[str, Metric], baseline: str
+) -> Scorecard:
     total = sum(weights.values())
-    gains = {key: _gain(key, metrics.get(key)) for key in weights}
+    gains = {key: _gain(key, changes[key], metrics[key]) if key in changes else None for key in weights}
     parts = {
         key: ScorePart(weight=weights[key] / total, gain=gain, part=gain and gain * weights[key] / total)
         for key, gain in gains.items()
     }
-    if unknown := [kind_of(key).label for key, gain in gains.items() if gain is None]:
+    if unknown := [metrics[key].label for key, gain in gains.items() if gain is None]:
         summary = f"The scorecard names no winner, because {words.listing(unknown)} cannot be compared."
         return Scorecard(winner="undecided", score=None, parts=parts, summary=summary)
     score = sum(part.part or 0 for part in parts.values())
     winner: Literal["new", "old", "tie"] = "new" if score > 0 else "old" if score < 0 else "tie"
     summary = f"The scorecard favours {'this version' if score > 0 else baseline} by {words.percent(abs(score))}"
-    if all(metrics[key].verdict == "same" for key in weights):
+    if all(changes[key].verdict == "same" for key in weights):
         summary += ", though none of its metrics moved by more than noise"
     return Scorecard(
         winner=winner, score=score, parts=parts, summary=f"{summary}." if score else "The scorecard is a tie."
     )
 
 
-def _gain(key: str, change: Change | None) -> float | None:
-    if change is None or not (both := old_and_new(change)):
+def _gain(key: str, change: Change, metric: Metric) -> float | None:
+    if not (both := old_and_new(change)):
         return None
     old, new = both
-    gain = new - old if kind_of(key).better == "higher" else abs(old) - abs(new)
+    gain = {"higher": new - old, "lower": old - new, "zero": abs(old) - abs(new)}[metric.better]
     # A bias near zero is all noise, and any change in it is many times its size.
-    if "bias" in key and change.verdict == "same":
+    if (metric.better == "zero" or key == "abs_bias") and change.verdict == "same":
         return 0.0
     # From a baseline near zero the ratio has no bound, and would drown the other metrics.
     return max(min(gain / abs(old), 1), -1) if old else math.copysign(bool(gain), gain)

@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from regdiag.api.diagnosis import diagnose_table
+from regdiag import pipeline
 from regdiag.baselines import Kind
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.files import read_bytes
@@ -63,8 +63,8 @@ def _answer(
     config: Mapping[str, Any], name: str, body: bytes, settings: Settings, media_type: str, kinds: Sequence[Kind]
 ) -> Response:
     table = read_bytes(name, body, settings, guards.LIMITS)
-    check_unit(table, config)
-    record = diagnose_table(table, settings, baseline_kinds=kinds).record
+    check_unit(table, settings, config)
+    record = pipeline.review(pipeline.load(table, settings, baseline_kinds=kinds))
     kind = parameters.ANSWER_TYPES[media_type]
     made, notices = documents.render(record, [kind], settings.templates)
     headers = {

@@ -6,10 +6,8 @@ from typing import Any
 from fastapi import HTTPException, Request
 
 from regdiag.errors import InputError
-from regdiag.settings import REPEATED, SINGULAR, Settings
+from regdiag.settings import OPTIONS, Option, Settings
 
-# These name files and folders, which only the server's own regdiag.toml may do.
-SERVER_ONLY = ("train", "templates", "out")
 BODY_TYPES = {
     "text/csv": "csv",
     "text/tab-separated-values": "tsv",
@@ -26,17 +24,18 @@ PACKINGS = {"identity": "", "gzip": ".gz", "zstd": ".zst"}
 
 def given_settings(request: Request) -> dict[str, Any]:
     """A setting may be spelled as its key or as its flag, and a list by repeating it."""
-    plural = {singular: name for name, singular in SINGULAR.items()}
+    plural = {option.singular: name for name, option in OPTIONS.items()}
     given: dict[str, Any] = {}
     for typed, value in request.query_params.multi_items():
         name = plural.get(typed, typed.replace("-", "_"))
-        if name in SERVER_ONLY:
+        option = OPTIONS.get(name, Option(""))
+        if option.is_path:
             raise InputError(
                 f'A request cannot set "{name}", which names a path. Set it in the server\'s regdiag.toml.'
             )
-        if name in given and name not in REPEATED:
+        if name in given and not option.is_repeated:
             raise InputError(f'"{name}" is given twice. Give it once.')
-        given[name] = [*given.get(name, []), value] if name in REPEATED else value
+        given[name] = [*given.get(name, []), value] if option.is_repeated else value
     charset = re.search(r"charset=\"?([\w-]+)", request.headers.get("content-type", ""), re.IGNORECASE)
     return ({"encoding": charset[1]} if charset else {}) | given
 
@@ -80,11 +79,11 @@ def described() -> dict[str, Any]:
         {
             "name": name,
             "in": "query",
-            "description": schema["description"],
-            "schema": repeated if name in REPEATED else schema,
+            "description": OPTIONS[name].help,
+            "schema": repeated if OPTIONS[name].is_repeated else schema,
         }
         for name, schema in fields.items()
-        if name not in SERVER_ONLY
+        if not OPTIONS[name].is_path
     ]
     rows = {"schema": {"type": "array", "items": {"type": "object"}}}
     content = {

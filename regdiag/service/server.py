@@ -10,6 +10,8 @@ from typing import Any
 import uvicorn
 
 from regdiag.errors import InputError
+from regdiag.plugins import load_plugins
+from regdiag.review.names import check_names
 from regdiag.service.app import make_app
 from regdiag.service.guards import is_loopback
 from regdiag.settings import make_settings
@@ -18,7 +20,9 @@ TOKEN = "REGDIAG_TOKEN"
 
 
 def serve(host: str, port: int, config: Mapping[str, Any]) -> None:
-    make_settings(config)
+    settings = make_settings(config)
+    check_names(settings, plugins := load_plugins(settings.plugins))
+    config = {**config, "plugins": plugins}  # So that their files run once.
     token = os.environ.get(TOKEN, "").strip() or None
     if not is_loopback(host) and not token:
         raise InputError(

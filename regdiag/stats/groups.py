@@ -1,5 +1,7 @@
 """Cutting values into groups of about equal size, and sums by group."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -20,7 +22,9 @@ def means(codes: Ints, values: np.ndarray, size: int = 0) -> Floats:
     return ratio(sums(codes, values, size), sums(codes, size=size))
 
 
-def cut_points(ordered: np.ndarray, shares: Floats, rounding: Rounding = "nearest") -> Floats:
+def cut_points(
+    ordered: np.ndarray, shares: Floats, rounding: Rounding = "nearest", cumulative: Floats | None = None
+) -> Floats:
     """Points between neighbouring values that cut sorted values near these shares. Equal values are never parted.
 
     The nearest are placed alike from either end, so that negating the values mirrors them.
@@ -28,23 +32,31 @@ def cut_points(ordered: np.ndarray, shares: Floats, rounding: Rounding = "neares
     starts = np.flatnonzero(np.diff(ordered)) + 1
     if len(starts) == 0:
         return np.empty(0)
-    wanted = np.round(shares * len(ordered), 6)
-    after = np.searchsorted(starts, wanted, side="right" if rounding == "down" else "left")
+    below, total = (starts, len(ordered)) if cumulative is None else (cumulative[starts - 1], cumulative[-1])
+    wanted = np.round(shares * total, 6)
+    after = np.searchsorted(below, wanted, side="right" if rounding == "down" else "left")
     if rounding == "nearest":
-        low, high = starts[np.maximum(after - 1, 0)], starts[np.minimum(after, len(starts) - 1)]
+        low, high = np.maximum(after - 1, 0), np.minimum(after, len(starts) - 1)
         lean = np.where(shares < 0.5, 1e-6, -1e-6)
-        cuts = np.unique(np.where(wanted + lean - low < high - wanted - lean, low, high))
-    else:
-        chosen = np.unique(after - (rounding == "down"))
-        cuts = starts[chosen[(chosen >= 0) & (chosen < len(starts))]]
+        after = np.where(wanted + lean - below[low] < below[high] - wanted - lean, low, high)
+    chosen = np.unique(after - (rounding == "down"))
+    cuts = starts[chosen[(chosen >= 0) & (chosen < len(starts))]]
     # The mean of two neighbouring floats can round up to the higher.
-    return np.minimum(ordered[cuts - 1] / 2 + ordered[cuts] / 2, np.nextafter(ordered[cuts], -np.inf))
-
-
-def quantile_cuts(values: np.ndarray, bins: int, rounding: Rounding = "nearest") -> Floats:
-    return cut_points(np.sort(values), np.arange(1, bins) / bins, rounding)
+    return np.asarray(np.minimum(ordered[cuts - 1] / 2 + ordered[cuts] / 2, np.nextafter(ordered[cuts], -np.inf)))
 
 
 def quantile_bins(values: np.ndarray, bins: int, rounding: Rounding = "nearest") -> Ints:
     """Codes from 0 for up to `bins` groups of about equal size."""
-    return np.searchsorted(quantile_cuts(thinned(values), bins, rounding), values)
+    return np.searchsorted(cut_points(np.sort(thinned(values)), np.arange(1, bins) / bins, rounding), values)
+
+
+def adder(codes: Ints, size: int) -> Callable[[np.ndarray | None], Floats]:
+    """`sums` for many columns over the same groups. Runs of rows add up several times faster than scattered ones."""
+    codes = codes.astype(np.intp, copy=False)
+    if (codes[1:] < codes[:-1]).any():
+        return partial(sums, codes, size=size)
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    rows = np.diff(starts, append=len(codes))
+    return lambda values: sums(
+        codes[starts], rows if values is None else np.add.reduceat(values, starts, dtype=float), size
+    )

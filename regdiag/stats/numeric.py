@@ -94,16 +94,23 @@ def range_without_outliers(values: Floats, most_wild: int | None = None) -> tupl
     )
 
 
-def largest(scores: Floats, most: int) -> Ints:
-    """Positions of the highest scores above zero, highest first, and the earliest among equals."""
-    cut = np.partition(scores, -most)[-most] if len(scores) > most else 0
-    candidates = np.flatnonzero((scores >= cut) & (scores > 0))
-    return candidates[np.argsort(-scores[candidates], kind="stable")[:most]]
-
-
 def stratified_positions(total: int, most: int) -> Ints:
     """Ascending positions: all of them, or one drawn from each of `most` equal stretches."""
     if total <= most:
         return np.arange(total)
     edges = np.arange(most + 1) * total // most
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
+
+def is_whole(values: Floats) -> bool:
+    return not any((part > np.floor(part)).any() for part in (values[:100], values))
+
+
+def more_distinct_than(values: Floats, most: int) -> bool:
+    return any(len(np.unique(part[~np.isnan(part)])) > most for part in (values[:1000], values))
+
+
+def steady(values: Floats) -> Floats:
+    """Without the last bits, which depend on the order in which a sum was added up."""
+    mantissa, exponent = np.frexp(values)
+    return np.asarray(np.ldexp(np.round(mantissa * 2**40) / 2**40, exponent))

@@ -67,4 +67,4 @@ def previous_version(
 def _fell_short_of_its_baseline(record: Record) -> bool:
     """As the next baseline, such a version would let the same model pass on its second try."""
     failed = (gate for gate in record.gates if gate.passed is False and not gate.warn_only)
-    return bool(record.comparison) and any(gate.is_relative for gate in failed)
+    return bool(record.comparison) and any(gate.relative for gate in failed)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from regdiag.errors import InputError
 from regdiag.record.schema import ATTACHMENT, FORMAT, Record
+from regdiag.store.migration import from_format_1
 
 # Records stay under 400 KB and PDFs under 600 KB, with room here for long labels and a team's own pages.
 LARGEST_FILE = 64 * 2**20
@@ -39,13 +40,15 @@ def read_record(path: Path) -> Record:
             f"{path} has format {content['format']}, and this regdiag reads up to {FORMAT}. Upgrade regdiag."
         )
     try:
-        return Record.model_validate(content)
+        return Record.model_validate(from_format_1(content) if content["format"] == 1 else content)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "its content"
         raise InputError(
             f"{path} is damaged at {place}: {problem['msg']}. Restore it, or make the report again."
         ) from None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path} is damaged ({error!r}). Restore it, or make the report again.") from None
 
 
 def _read(path: Path, most: int) -> bytes:

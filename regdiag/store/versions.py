@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 from regdiag import words
 from regdiag.errors import InputError
-from regdiag.filenames import LATEST, VERSIONS, file_name, safe
+from regdiag.filenames import VERSIONS, file_name, safe
+from regdiag.store.migration import last_written
 from regdiag.store.saved import is_saved_report, read_record
 
 PART = r"(?:0|[1-9]\d{0,4})"
@@ -20,8 +21,6 @@ PLAIN = re.compile(
     re.ASCII,
 )
 FIRST_YEAR = 2000
-# Release 0.1.0 kept no list, and named the last version written at the foot of latest.md.
-LAST_WRITTEN = re.compile(r"<!-- regdiag record: (\S+) -->\s*$")
 
 
 def number_of(version: str) -> tuple[int, ...] | None:
@@ -59,7 +58,7 @@ class Versions:
     def listed(self) -> list[str]:
         """In the order of first saving. A version stays on the list when its files are deleted."""
         if not (path := self.folder / VERSIONS).exists():
-            return self._written_last()
+            return [*self._saved_by_format_1()][::-1]
         try:
             listed = json.loads(path.read_bytes())
         except (OSError, ValueError, RecursionError):
@@ -94,12 +93,10 @@ class Versions:
     def listed_with(self, version: str) -> list[str]:
         return self.listed if version in self.listed or version in self.unlisted else [*self.listed, version]
 
-    def _written_last(self) -> list[str]:
-        """What a folder from release 0.1.0 shows of its order: the last version written, its baseline, and so on."""
-        latest, order = self.folder / LATEST, list[str]()
-        found = latest.is_file() and LAST_WRITTEN.search(latest.read_text(encoding="utf-8", errors="replace"))
-        path = self.folder / Path(unquote(found[1])).name if found else None
-        while path and path.is_file() and (record := read_record(path)).model.version not in order:
-            order.insert(0, record.model.version)
+    def _saved_by_format_1(self) -> Iterator[str]:
+        """What a folder with no list shows of its order: the last version written, its baseline, and so on."""
+        path, seen = last_written(self.folder), set()
+        while path and path not in seen and path.is_file():
+            seen.add(path)
+            yield (record := read_record(path)).model.version
             path = self.path(record.comparison.baseline) if record.comparison else None
-        return order

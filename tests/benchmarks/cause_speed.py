@@ -28,7 +28,14 @@ def table(rows: int, numbers: int, levels: int) -> Predictions:
     actual = predicted + 1.5 * (categories["region"].codes == 4) + 0.6 * (x[3] ** 2 - 1) + rng.normal(size=rows)
     minutes = Timeline("timestamp", 1_704_067_200 + 60.0 * np.arange(rows), is_calendar=True)
     features = {f"x{i}": values for i, values in enumerate(x)}
-    return Predictions(actual, predicted, np.arange(rows), time=minutes, numbers=features, categories=categories)
+    return Predictions(
+        actual=actual,
+        predicted=predicted,
+        row_number=np.arange(rows),
+        time=minutes,
+        numbers=features,
+        categories=categories,
+    )
 
 
 def search(rows: Predictions) -> tuple[float, list[str]]:

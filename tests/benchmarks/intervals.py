@@ -11,8 +11,9 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
+from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Predictions, Timeline
-from regdiag.data.test_set import Dataset
+from regdiag.data.test_set import Forecast, TestSet
 from regdiag.metrics.scores import Scores
 from regdiag.review.changes import metric_changes
 from regdiag.settings import Settings
@@ -34,9 +35,10 @@ ERRORS = {
 def scored(actual, error, timed):
     """The part of a record that intervals and comparisons use. The rest of a report would only slow the trials."""
     time = Timeline("step", np.arange(ROWS, dtype=float), is_calendar=False) if timed else None
-    rows = Predictions(actual, actual - error, np.arange(1, ROWS + 1), time=time)
-    measures = Scores(Dataset(rows, Settings(tolerances=("1",), huber_delta=1))).measures
-    return SimpleNamespace(metrics={key: measures.metrics[key] for key in KEYS}, blocks=measures.shifts, settings={})
+    rows = Predictions(actual=actual, predicted=actual - error, row_number=np.arange(1, ROWS + 1), time=time)
+    settings = Resolved.of(Settings(tolerances=("1",), huber_delta=1), "model", ())
+    measures = Scores(Forecast(TestSet(settings, rows), rows), settings).measures
+    return SimpleNamespace(metrics={key: measures.metrics[key] for key in KEYS}, blocks=measures.shifts)
 
 
 def simulate(errors, trials, seed):

@@ -19,7 +19,12 @@ def category(values) -> Category:
 
 
 def table(actual, predicted, **more) -> Predictions:
-    return Predictions(np.asarray(actual, float), np.asarray(predicted, float), np.arange(1, len(actual) + 1), **more)
+    return Predictions(
+        actual=np.asarray(actual, float),
+        predicted=np.asarray(predicted, float),
+        row_number=np.arange(1, len(actual) + 1),
+        **more,
+    )
 
 
 def sound(seed: int = 0, size: int = 3000) -> Predictions:

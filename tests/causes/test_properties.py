@@ -9,6 +9,7 @@ import pytest
 from regdiag.causes import find_causes
 from regdiag.causes.target_proxies import target_proxies
 from regdiag.data.rows import Timeline, Training
+from regdiag.privacy.redaction import redacted_plots
 from tests.causes.tables import EVERY_FAULT, START, broken, category, first, sound, table, with_effect
 
 
@@ -90,7 +91,7 @@ def odd_table(seed):
         horizon=rng.integers(3, size=size) if rng.random() < 0.1 else None,
         expected_spread=rng.lognormal(size=size) if rng.random() < 0.1 else None,
         training=Training(odd_values(rng, 40) * unit) if rng.random() < 0.2 else None,
-        confidential=rng.random() < 0.3,
+        smallest_group=10 if rng.random() < 0.3 else 1,
     )
 
 
@@ -112,15 +113,17 @@ def test_odd_tables_end_in_a_valid_result(batch):
 @pytest.mark.parametrize("name", EVERY_FAULT)
 def test_a_confidential_report_shows_no_single_row(name):
     rows = broken(name)
-    causes = find_causes(replace(rows, confidential=True))
+    causes = find_causes(replace(rows, smallest_group=10))
     assert causes.hypotheses[0].kind == first(rows).kind
     assert not re.search(r"2024-\d\d-\d\d[ T]\d", repr(causes))
-    assert not {"points", "flagged"} & {mark.kind for plot in causes.plots for mark in plot.marks}
+    plots = redacted_plots({"cause": causes.plots[0]}, ["cause"])
+    assert plots["cause"].marks
+    assert not {"points", "flagged"} & {mark.kind for mark in plots["cause"].marks}
 
 
 def test_a_confidential_report_only_counts_a_few_outliers():
     rows = broken("level")
-    few, other = find_causes(replace(with_effect(rows, 400.0 * (np.arange(3000) == 7)), confidential=True)).hypotheses
+    few, other = find_causes(replace(with_effect(rows, 400.0 * (np.arange(3000) == 7)), smallest_group=10)).hypotheses
     assert (few.where, few.share, few.rmse_after, other.share, other.rmse_after) == ("1 row", None, None, None, None)
 
 
@@ -129,4 +132,4 @@ def test_a_confidential_report_names_no_small_level():
     small = np.arange(300) % 40 == 0
     rows = replace(with_effect(rows, 5.0 * small), categories={"client": category(np.where(small, "Acme", "other"))})
     assert "Acme" in first(rows).where
-    assert "Acme" not in repr(find_causes(replace(rows, confidential=True)))
+    assert "Acme" not in repr(find_causes(replace(rows, smallest_group=10)))

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import regdiag
-from regdiag.catalog import TESTS
+from regdiag.checks import TESTS
 from tests.tables import lingering, sound_table, statistics
 
 

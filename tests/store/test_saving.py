@@ -63,7 +63,7 @@ def test_no_name_leaves_the_folder(table, folder):
     [
         (lambda record: json.dumps(record)[:500], "damaged"),
         (lambda record: "[1]", "not a regdiag report"),
-        (lambda record: json.dumps(record | {"format": 2}), "Upgrade"),
+        (lambda record: json.dumps(record | {"format": 3}), "Upgrade"),
         (lambda record: json.dumps(record | {"metrics": {}}), "damaged"),
         (lambda record: json.dumps(record | {"data": None}), "damaged at data"),
         (lambda record: "%PDF-1.7 and no more", "damaged"),
@@ -83,10 +83,20 @@ def test_somebody_elses_pdf_is_a_clear_error(tmp_path):
         regdiag.load(path)
 
 
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def holds(new, old):
+    """Whether every key and value of the old is in the new."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], part) for key, part in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
 @pytest.mark.parametrize("name", ["format-1.json", "format-1.pdf"])
 def test_a_report_saved_by_a_release_opens_whole(name):
     """Never regenerate these files. A new format adds its own, and a migration for these."""
-    report = regdiag.load(ROOT / "tests/fixtures" / name)
-    assert report.to_dict() == json.loads((ROOT / "tests/fixtures/format-1.json").read_text(encoding="utf-8"))
+    report, saved = regdiag.load(FIXTURES / name), json.loads((FIXTURES / "format-1.json").read_text(encoding="utf-8"))
+    assert holds(report.to_dict(), saved | {"format": 2})
     assert "release criteria" in pages(report.to_pdf())[0]
     assert regdiag.diff(report, report).metrics["rmse"].verdict == "same"

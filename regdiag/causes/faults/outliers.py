@@ -1,7 +1,5 @@
 """A few rows so far off that they carry the error."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regdiag import words
@@ -11,7 +9,6 @@ from regdiag.causes.finding import Fault, Finding, price_of_rows
 from regdiag.causes.places import narrow_places
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import scaled_to_fit
-from regdiag.data.rows import SMALLEST_GROUP
 from regdiag.record.schema import Hypothesis
 from regdiag.stats.groups import means
 from regdiag.stats.numeric import Floats, Ints, Mask, correlation, ratio, winsorised
@@ -128,14 +125,14 @@ def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Find
             " right, keep it and judge by MAE or Huber loss too."
         ),
     )
-    if rows.confidential:
+    if rows.smallest_group > 1:
         counts = np.array([count, errors.size - count], dtype=np.float64)
         plot = figures.bars("Rows far off", "A few rows stand apart.", "", ["far off", "the rest"], "Rows", counts)
         finding = Finding(hypothesis, plot)
-        return finding.amended(**price_of_rows(errors, inside)) if count >= SMALLEST_GROUP else finding
+        return finding.amended(**price_of_rows(errors, inside)) if count >= rows.smallest_group else finding
     shown = np.union1d(sample.positions, worst[: 3 * NAMED])
     flagged = np.isin(shown, worst[: 3 * NAMED])
-    drawn = replace(rows, ids=None, segments={}, gated={}, numbers={}, categories={}).take(shown)
+    drawn = rows.take(shown, without=("numbers", "categories"))
     plot = figures.actual_by_prediction("What is marked lies far from all other rows.", drawn, flagged=flagged)
     first = worst[0]
     evidence = (

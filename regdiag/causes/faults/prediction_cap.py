@@ -73,7 +73,5 @@ def _fault(errors: Errors, sample: Sample, limit: float, outward: int) -> Fault:
         **price_of_rows(errors, inside),
     )
     caption = f"Predictions stop at {words.shorten(shown, 20)} while the actuals go on."
-    plot = figures.actual_by_prediction(
-        caption, sample.rows, *[charts.mark("vline", x=limit)] * (not errors.rows.confidential)
-    )
+    plot = figures.actual_by_prediction(caption, sample.rows, charts.mark("vline", x=limit))
     return Fault(Finding(hypothesis, plot), errors.without(inside))

@@ -100,7 +100,7 @@ def _describe(errors: Errors, sample: Sample, pile: Pile) -> Finding:
         else f"Actuals may be cut off at a {bound} of {shown}",
         where=f"actual = {shown}",
         at=pile.limit,
-        evidence=evidence + " This may be a natural limit of the target." * natural,
+        evidence=f"{evidence} This may be a natural limit of the target." if natural else evidence,
         verify=f"Ask the data's owner whether {side} values are recorded as {shown}, or cannot occur.",
         fix="If values were cut, recover them or use a loss for censored data, and score those rows apart. "
         "If the limit is natural, keep predictions within it.",

@@ -7,11 +7,10 @@ from regdiag.causes import figures
 from regdiag.causes.finding import Fault, Finding, price_of_rows, rows_and_share
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import scaled_to_fit
-from regdiag.data.rows import SMALLEST_GROUP
 from regdiag.record.schema import Hypothesis
 from regdiag.stats.numeric import fraction
 
-LEAST_ROWS = 0.02
+LEAST_ROWS, FEWEST_TRAINED = 0.02, 20
 # With no shift, one row in every (training rows + 1) passes each end. A shift gives this many times more.
 TIMES_CHANCE = 8
 # A model that extrapolates well is not at fault: the overshoot must account for this much of the error.
@@ -20,7 +19,7 @@ LEAST_EXPLAINED = 0.15
 
 def find(errors: Errors, sample: Sample) -> Fault | None:
     rows = errors.rows
-    if rows.training is None or len(rows.training.actual) < 2 * SMALLEST_GROUP:
+    if rows.training is None or len(rows.training.actual) < FEWEST_TRAINED:
         return None
     trained = rows.training.actual
     low, high = float(trained.min()), float(trained.max())
@@ -37,8 +36,9 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     )
     if gain < LEAST_EXPLAINED * errors.total or followed > 0.5:
         return None
-    # The edge is one training row's value.
-    shown = "" if rows.confidential else f" of {sample.value(edge)}"
+    shown, marked, place = f" of {sample.value(edge)}", edge, "past"
+    if rows.smallest_group > 1:  # The edge is one training row's value.
+        shown, marked, place = "", float(rows.actual[inside].mean()), "around"
     limit = f"the training {'maximum' if side == 'above' else 'minimum'}{shown}"
     hypothesis = Hypothesis(
         kind="target_shift",
@@ -50,10 +50,7 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         fix="Retrain on recent rows, or predict a change or a ratio: tree models cannot go beyond what they have seen.",
         **price_of_rows(errors, inside, removable=False),
     )
-    marked = float(rows.actual[inside].mean()) if rows.confidential else edge
-    caption = f"Many actuals lie {side} the training range, " + (
-        "around the line." if rows.confidential else "past the line."
-    )
+    caption = f"Many actuals lie {side} the training range, {place} the line."
     plot = figures.histogram("Actual", caption, sample.rows.actual, rows, marked)
     # A tree stops at its last leaf. That ceiling is this cause's symptom, not a clip.
     last = rows.predicted.max() if side == "above" else rows.predicted.min()

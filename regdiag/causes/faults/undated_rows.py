@@ -6,8 +6,8 @@ from regdiag import words
 from regdiag.causes import figures
 from regdiag.causes.finding import Finding, price_of_rows, rows_and_share
 from regdiag.causes.residual_state import Errors
-from regdiag.data.rows import MISSING, SMALLEST_GROUP, Predictions
-from regdiag.record.schema import Hypothesis
+from regdiag.data.rows import MISSING, Predictions
+from regdiag.record.schema import Condition, Hypothesis
 from regdiag.stats.numeric import fraction
 
 # Their RMSE must be this many times that of the rest, and their extra error this much of the whole.
@@ -25,13 +25,14 @@ def find(rows: Predictions) -> Finding | None:
     if theirs <= usual * max(LEAST_RATIO**2, 1 + CHANCE_SCATTER / np.sqrt(count)):
         return None
     excess = fraction((theirs - usual) * levels.mass[1], errors.whole)
-    if excess < LEAST_EXCESS or (rows.confidential and count < SMALLEST_GROUP):
+    if excess < LEAST_EXCESS or count < rows.smallest_group:
         return None
     hypothesis = Hypothesis(
         kind="segment_bias" if levels.mean[1] ** 2 > theirs / 2 else "segment_noise",
         title=f"Something may be wrong with the rows where {name} is missing",
         columns=(name,),
         where=f"{name} = {MISSING}",
+        conditions=(Condition(column=name, levels=(MISSING,)),),
         evidence=f"In the {rows_and_share(count, errors)} without a time, RMSE is {errors.amount(theirs**0.5)} and"
         f" predictions run {errors.offset(levels.mean[1])}. In the rest RMSE is {errors.amount(usual**0.5)}.",
         verify=f"Find out why {name} is missing there, and whether the model's inputs are missing too.",

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from regdiag.causes import figures
-from regdiag.causes.dates import timeline
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, centred
@@ -32,7 +31,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _elapsed(time: Timeline, power: int, errors: Errors) -> Floats:
-    return np.asarray(((timeline(errors.rows).values - time.values[0]) / (time.values[-1] - time.values[0])) ** power)
+    return np.asarray(((errors.rows.timeline.values - time.values[0]) / (time.values[-1] - time.values[0])) ** power)
 
 
 def _describe(time: Timeline, errors: Errors, sample: Sample) -> Finding:

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from regdiag.causes import figures
-from regdiag.causes.dates import date, is_private, timeline
 from regdiag.causes.finding import Finding, rows_and_share
 from regdiag.causes.patterns.level_shift import VERIFY
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, fixed
 from regdiag.data.rows import Predictions
 from regdiag.plots import charts
+from regdiag.privacy.disclosure import is_private_time, shown_time
 from regdiag.record.schema import Hypothesis
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Floats, correlation
@@ -48,27 +48,27 @@ def _is_sharp(sample: Sample, first: int, stop: int) -> bool:
 
 
 def _during(start: float, end: float, rows: Predictions) -> Floats:
-    values = timeline(rows).values
+    values = rows.timeline.values
     return ((start <= values) & (values <= end)).astype(np.float64)
 
 
 def _describe(start: float, end: float, errors: Errors, sample: Sample) -> Finding:
-    rows, time = errors.rows, timeline(errors.rows)
+    rows, time = errors.rows, errors.rows.timeline
     ends = [int(row) for row in np.searchsorted(time.values, [start, end])]
-    where = f"from {date(rows, ends[0])} to {date(rows, ends[1])}"
+    where = f"from {shown_time(rows, ends[0])} to {shown_time(rows, ends[1])}"
     levels = errors.by(_during(start, end, rows).astype(np.int8))
     hypothesis = Hypothesis(
         kind="level_shift",
         title=f"Something may have gone wrong {where}",
         columns=(time.name,),
         where=where,
-        at=None if is_private(rows, ends[0]) else time.exact(ends[0]),
+        at=None if is_private_time(rows, ends[0]) else time.exact(ends[0]),
         evidence=f"Predictions run {errors.offset(levels.mean[1])} in the {rows_and_share(levels.rows[1], errors)} "
         f"{where}, and {errors.offset(levels.mean[0])} before and after.",
         verify=VERIFY,
         fix="If it was an outage, mend those rows and guard against the next. If it was an event, give it a feature.",
     )
-    marks = [charts.mark("vline", x=time.local[row]) for row in ends if not is_private(rows, row)]
+    marks = [charts.mark("vline", x=time.local[row]) for row in ends if not is_private_time(rows, row)]
     return Finding(
         hypothesis,
         figures.over_time(

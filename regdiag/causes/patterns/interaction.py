@@ -11,7 +11,6 @@ from regdiag.causes.finding import Finding, may_be_used
 from regdiag.causes.phrases import feature_value
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import LEAST_SHARE, Pattern, centred
-from regdiag.data.rows import SMALLEST_GROUP
 from regdiag.record.schema import Hypothesis
 from regdiag.stats.numeric import Floats, Mask, ratio
 
@@ -44,7 +43,7 @@ def has_all_corners(first: Score, second: Score, sample: Sample) -> bool:
     """Whether high and low occur in every combination. If not, the two are one column."""
     known = np.isfinite(first.read(sample.rows))
     corners = (2 * _side(first, sample)[0] + _side(second, sample)[0])[known]
-    return bool(np.bincount(corners, minlength=4).min() >= (SMALLEST_GROUP if sample.rows.confidential else 2))
+    return bool(np.bincount(corners, minlength=4).min() >= max(sample.rows.smallest_group, 2))
 
 
 def _product(first: Score, second: Score, errors: Errors) -> Floats:

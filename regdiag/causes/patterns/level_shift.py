@@ -8,7 +8,6 @@ import numpy as np
 
 from regdiag import words
 from regdiag.causes import figures
-from regdiag.causes.dates import date, is_private, timeline
 from regdiag.causes.finding import Finding
 from regdiag.causes.patterns.bad_input import bad_input
 from regdiag.causes.places import SHARED, broken_error
@@ -16,6 +15,7 @@ from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, fixed, offset_everywhere
 from regdiag.data.rows import Predictions
 from regdiag.plots import charts
+from regdiag.privacy.disclosure import is_private_time, shown_time
 from regdiag.record.schema import Hypothesis
 from regdiag.stats.numeric import Floats, Ints, winsorised
 
@@ -38,7 +38,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _shift(sample: Sample, row: int, *, late: bool = True, tries: float = TRIES) -> Pattern:
-    time = timeline(sample.rows)
+    time = sample.rows.timeline
     start = float(time.values[row])
     side = partial(_side, start, late)
     return Pattern("level_shift", (time.name,), fixed(side), partial(_describe, start), tries=tries, place=side)
@@ -71,12 +71,12 @@ def _breaks(sample: Sample, starts: Ints) -> Iterator[Pattern]:
         return
     # The likelihood of a sound stretch followed by one with a mean and a spread of its own.
     row = starts[worse][np.argmin((rows * np.log(np.maximum(variance, 1e-12))).sum(axis=0)[worse])]
-    late = partial(_side, float(timeline(sample.rows).values[row]), True)
+    late = partial(_side, float(sample.rows.timeline.values[row]), True)
     excess = float(broken_error(sample, late(sample.rows).astype(np.intp), 2)[1])
     broken = replace(_shift(sample, row), broken=True, excess=excess)
     if excess:
         yield broken
-    if found := bad_input(sample, late, timeline(sample.rows).name):
+    if found := bad_input(sample, late, sample.rows.timeline.name):
         yield replace(
             broken,
             shape=found.shape,
@@ -92,13 +92,13 @@ def _split(values: Floats, starts: Ints) -> Floats:
 
 
 def _side(start: float, late: bool, rows: Predictions) -> Floats:
-    return np.where(timeline(rows).values >= start, float(late), float(not late))
+    return np.where(rows.timeline.values >= start, float(late), float(not late))
 
 
 def _describe(start: float, errors: Errors, sample: Sample) -> Finding:
-    time = timeline(errors.rows)
+    time = errors.rows.timeline
     row = int(np.searchsorted(time.values, start))
-    when, private = date(errors.rows, row), is_private(errors.rows, row)
+    when, private = shown_time(errors.rows, row), is_private_time(errors.rows, row)
     levels = errors.by((time.values >= start).astype(np.int8))
     before, after = (f"{errors.offset(levels.mean[i])} (RMSE {errors.amount(levels.square[i] ** 0.5)})" for i in (0, 1))
     hypothesis = Hypothesis(

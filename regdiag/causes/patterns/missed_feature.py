@@ -17,7 +17,7 @@ from regdiag.causes.places import stands_alone
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import LEAST_SHARE, Pattern, centred, fixed, offset_everywhere
 from regdiag.data.rows import Predictions
-from regdiag.record.schema import Hypothesis
+from regdiag.record.schema import Condition, Hypothesis
 from regdiag.stats.numeric import Floats, ratio
 
 # Every column is screened cheaply, and only the best few are fitted.
@@ -136,6 +136,7 @@ def _describe_step(score: Score, cut: float, above: bool, errors: Errors, sample
     return replace(_describe(score, errors, sample), plot=plot).amended(
         title=f"The model may miss a step at {where}",
         where=where,
+        conditions=(Condition(column=score.name, low=cut if above else None, high=None if above else cut),),
         evidence=f"Predictions run {errors.offset(levels.mean[1])} in the {rows_and_share(levels.rows[1], errors)} "
         f"with {where}, and {errors.offset(levels.mean[0])} in the rest.",
     )

@@ -47,10 +47,11 @@ def _describe(cycle: Grouping, time: str, errors: Errors, sample: Sample) -> Fin
         title=f"The model may miss a pattern by {cycle.name}",
         columns=(time,),
         where=f"by {cycle.name}",
+        conditions=(cycle.condition(),),
         evidence=f"The mean residual follows the {cycle.name}: predictions run {high}, and {low}.",
         verify=f"Take the mean residual by {cycle.name} in another period, and see if the same ones stand out.",
         fix=f"Add the {cycle.name} to the model, as a category or as sine and cosine terms. "
-        f"If it is there already, check its {'time zone and ' * (cycle.name != 'month')}encoding.",
+        f"If it is there already, check its {'' if cycle.name == 'month' else 'time zone and '}encoding.",
     )
     caption = "The mean residual peaks {} and is lowest {}.".format(
         *(moments.format(cycle.labels[end]) for end in ends)

@@ -86,6 +86,7 @@ def describe_level(grouping: Grouping, level: int, errors: Errors, sample: Sampl
         title=title,
         columns=(name,),
         where=grouping.place(level),
+        conditions=(grouping.condition(level),),
         evidence=f"Predictions run {offset} in the {rows_and_share(levels.rows[level], errors)} where {place}, "
         f"and {errors.offset(rest)} in the rest.",
         verify=f"Take other rows where {place}, and check that their mean residual is also near "
@@ -105,6 +106,7 @@ def _describe_all(grouping: Grouping, errors: Errors, sample: Sample) -> Finding
         title=f"The model may miss differences by {name}, most of all for {grouping.labels[worst[0]]}",
         columns=(name,),
         where=f"{name} = {', '.join(grouping.labels[level] for level in worst)}",
+        conditions=(grouping.condition(*worst),),
         evidence=f"The mean residual differs among the {words.count(int(np.count_nonzero(levels.rows)), 'level')} "
         f"of {name}. Predictions run {words.listing(offsets)}.",
         verify=f"Take the mean residual by {name} on one half of the rows, and check that it holds on the other.",

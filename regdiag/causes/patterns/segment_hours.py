@@ -85,6 +85,7 @@ def _describe(grouping: Grouping, level: int, window: int, time: str, errors: Er
         title=f"The model may be off for {place} {clock}",
         columns=(grouping.name, time),
         where=f"{place}, hour {first}" + (f" to {last}" if length > 1 else ""),
+        conditions=(grouping.condition(level), HOURS.grouping.condition(*covered)),
         evidence=f"Predictions run {errors.offset(mean)} for {place} {clock}, "
         f"in {rows_and_share(by_hour.rows[covered].sum(), errors)}.",
         verify=f"Take such rows from another period, and see if the mean residual stays near {errors.amount(mean)}.",

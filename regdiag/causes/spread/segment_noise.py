@@ -66,6 +66,7 @@ def _describe(grouping: Grouping, level: int, priority: float, errors: Errors, s
         title=f"The model may lack information where {place}: errors scatter more there",
         columns=(name,),
         where=grouping.place(level),
+        conditions=(grouping.condition(level),),
         evidence=f"RMSE is {errors.amount(rmse[level])} in the {rows_and_share(levels.rows[level], errors)} where "
         f"{place}, against {errors.amount(rest)} in the rest. No constant offset accounts for that.",
         gain=f"Those rows hold {words.percent(fraction(held, errors.whole))} of the squared error. "

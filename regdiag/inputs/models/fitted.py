@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from regdiag.data.test_set import Dataset, Design
+from regdiag.data.rows import Predictions
+from regdiag.data.test_set import Design, Forecast
 from regdiag.errors import InputError
 from regdiag.privacy.labels import shown_terms
 from regdiag.stats.numeric import Floats
@@ -34,16 +35,15 @@ class Fitted:
     # A formula's left side, such as np.log(price), if that transforms the target.
     scale: str | None = None
 
-    def check_scale(self, baseline: Dataset) -> None:
+    def check_scale(self, rows: Predictions) -> None:
         """Beside logarithms, a baseline in the raw unit would look so poor that any model passes against it."""
-        rows = baseline.rows
         if self.scale and abs(np.median(rows.residual)) > ANOTHER_SCALE * rows.actual.std():
             raise InputError(f"The baseline's predictions are not on the scale of {self.scale}. Transform them too.")
 
-    def attached_to(self, dataset: Dataset) -> Dataset:
-        """The dataset made from these rows, with the fit's own facts put in the same order."""
-        positions = dataset.rows.row_number - 1
-        rows, design = dataset.rows, self.design
+    def attached_to(self, forecast: Forecast) -> Forecast:
+        """The forecast made from these rows, with the fit's own facts put in the same order."""
+        positions = forecast.rows.row_number - 1
+        rows, design = forecast.rows, self.design
         if self.expected_spread is not None:
             spread = self.expected_spread[positions]
             typical = float(np.median(spread))
@@ -51,10 +51,10 @@ class Fitted:
                 rows = replace(rows, expected_spread=np.maximum(spread / typical, 1e-6))
         # Leverage belongs to the whole fit, and would be wrong for a filtered part of it.
         if design and len(positions) == np.isfinite(design.residual).sum():
-            design = Design(design.matrix[positions], design.residual[positions], shown_terms(design.names, dataset))
+            design = Design(design.matrix[positions], design.residual[positions], shown_terms(design.names, forecast))
         else:
             design = None
-        return replace(dataset, rows=rows, design=design, remarks=(*self.remarks, *dataset.remarks))
+        return replace(forecast, rows=rows, design=design, remarks=(*self.remarks, *forecast.remarks))
 
 
 @contextmanager

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from regdiag.errors import InputError
-from regdiag.inputs.columns import is_whole
 from regdiag.inputs.frames import one_dimensional
 from regdiag.inputs.models.fitted import WAY_OUT
 from regdiag.inputs.models.tables import as_pandas, numbers, same
-from regdiag.stats.numeric import Floats
+from regdiag.stats.numeric import Floats, is_whole
 
 # A wrong scale misses by far more than a poor model does. Short of this ratio, neither reading of y is trusted.
 DECISIVE = 5

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
@@ -12,7 +11,9 @@ import pyarrow.compute as pc
 
 from regdiag.data.rows import DAY
 from regdiag.errors import InputError
-from regdiag.inputs.arrow import SAMPLE, AmbiguousError, CellError, Column, floats, mask, sample, without_missing_words
+from regdiag.inputs.arrow import AmbiguousError, CellError, Column, mask
+from regdiag.inputs.text.cells import SAMPLE, sample, without_missing_words
+from regdiag.inputs.times import Times, typed_times
 from regdiag.stats.numeric import Floats
 
 CLOCK = (
@@ -29,34 +30,7 @@ ORDERS = (
     *("%Y %m %d", *DAY_FIRST, *MONTH_FIRST, "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
     *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%d%b%Y", "%Ym%m", "%y %m %d", "%G w%V %u"),
 )
-# The counts from about 1980 to 2090, the count at 1970, and the seconds in one: days, seconds, milliseconds.
-COUNTS = (((29_000, 70_000), 25_569, DAY), ((3e8, 4e9), 0, 1), ((3e11, 4e12), 0, 1e-3))
 HAS_CLOCK = re.compile("%[HIXTcs]")
-
-
-@dataclass(frozen=True)
-class Times:
-    """Seconds since 1970 in UTC, NaN where missing."""
-
-    values: Floats
-    utc_offset: Floats | None = None
-
-
-def typed_times(column: Column) -> Times:
-    if pa.types.is_date(column.type):
-        column = pc.cast(column, pa.timestamp("s"))
-    if column.type.tz is None:
-        return Times(seconds(column))
-    instants = seconds(column)
-    return Times(instants, np.round(seconds(pc.local_timestamp(column)) - instants))
-
-
-def counted_times(name: str, values: Floats) -> Times | None:
-    """Dates that were saved as a count, if the name and the years fit: a spreadsheet's days, or Unix time."""
-    for (low, high), start, length in COUNTS if re.search("date|timestamp", name.lower()) else ():
-        if not ((values < low) | (values > high)).any():
-            return Times(np.round((values - start) * length, 3 * (length < DAY)))
-    return None
 
 
 def looks_like_dates(text: Column, date_format: str | None) -> bool:
@@ -71,11 +45,11 @@ def looks_like_dates(text: Column, date_format: str | None) -> bool:
     return any(np.isfinite(_days(days, order)).mean() >= 0.9 for order in filter(None, (date_format, *ORDERS)))
 
 
-def parse_times(text: Column, date_format: str | None) -> Times:
+def parse_times(text: Column, date_format: str | None) -> Column:
     if not date_format:
         with suppress(pa.ArrowInvalid):  # The quick way, for plain ISO times.
             pc.cast(text[:SAMPLE], pa.timestamp("us"))
-            return typed_times(pc.cast(text, pa.timestamp("us")))
+            return pc.cast(text, pa.timestamp("us"))
     text = without_missing_words(text).combine_chunks()
     times = (
         _by_format(text, date_format) if date_format and HAS_CLOCK.search(date_format) else _by_parts(text, date_format)
@@ -83,11 +57,7 @@ def parse_times(text: Column, date_format: str | None) -> Times:
     if (unread := np.isnan(times.values) & mask(text.is_valid())).any():
         way_out = "Correct the cell, or give the spelling with --date-format, such as %d/%m/%Y."
         raise CellError("holds text that is not a date like the others", int(np.argmax(unread)), way_out)
-    return times
-
-
-def seconds(stamps: Column) -> Floats:
-    return floats(pc.cast(stamps, pa.int64())) / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[stamps.type.unit]
+    return times.as_arrow()
 
 
 def _by_format(text: Column, date_format: str) -> Times:

@@ -15,11 +15,13 @@ import pyarrow.csv
 
 from regdiag import words
 from regdiag.errors import InputError
-from regdiag.inputs.arrow import SAMPLE, Column, is_blank
+from regdiag.inputs.arrow import Column, is_blank
 from regdiag.inputs.limits import MEGABYTE, Limits
 from regdiag.inputs.names import header_score
 from regdiag.inputs.table import Table
+from regdiag.inputs.text.cells import SAMPLE
 from regdiag.inputs.text.numbers import decimal_mark_in
+from regdiag.inputs.text.spelling import Spelling
 from regdiag.settings import Settings
 
 SEPARATORS = ",;\t|"
@@ -135,5 +137,6 @@ def laid_out(
     for column in columns[1:]:
         blank = blank[is_blank(column.take(blank))] if len(blank) else blank
     names, lines = tuple(header[position] for position in kept), np.arange(length) + first_line
-    table = Table(source, names, length, lambda position: columns[kept[position]], settings, lines, trust_dots)
+    spelling = Spelling.of(settings, trust_dots=trust_dots)
+    table = Table(source, names, length, lambda position: columns[kept[position]], spelling, lines)
     return replace(table.take(np.delete(np.arange(length), blank)), origin=None)  # A blank line is no row.

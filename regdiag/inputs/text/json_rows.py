@@ -12,6 +12,7 @@ from regdiag.errors import InputError
 from regdiag.inputs.limits import Limits
 from regdiag.inputs.pandas_types import column_from
 from regdiag.inputs.table import Table, from_arrow
+from regdiag.inputs.text.spelling import Spelling
 from regdiag.settings import Settings
 
 
@@ -32,7 +33,7 @@ def read_json(name: str, text: str, settings: Settings, limits: Limits) -> Table
     names = tuple({key: None for row in rows for key in row})
     limits.check_shape(name, len(rows), len(names))
     columns = [column_from([row.get(key) for row in rows]) for key in names]
-    return Table(name, names, len(rows), columns.__getitem__, settings)
+    return Table(name, names, len(rows), columns.__getitem__, Spelling.of(settings))
 
 
 def _regular_lines(name: str, text: str, limits: Limits) -> pa.Table | None:

@@ -7,17 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regdiag.inputs.arrow import (
-    SAMPLE,
-    AmbiguousError,
-    CellError,
-    Column,
-    floats,
-    matches,
-    sample,
-    without_missing_words,
-)
-from regdiag.stats.numeric import Floats
+from regdiag.inputs.arrow import AmbiguousError, CellError, Column, matches
+from regdiag.inputs.text.cells import SAMPLE, sample, without_missing_words
 
 SIGN = r"(?:[A-Z]{0,2}\$|\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|kr\.?|zł|%)"
 GAP = "[ \u00a0\u202f\u2009'’]"
@@ -51,7 +42,7 @@ def decimal_mark_in(columns: Iterable[Column]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def parse_numbers(text: Column, *, given: str | None, usual: str | None, trust_dots: bool) -> Floats:
+def parse_numbers(text: Column, *, given: str | None, usual: str | None, trust_dots: bool) -> Column:
     """`given` is the user's decimal mark, and `usual` the one elsewhere in the file, which settles 1.234."""
     expected = given or usual or ("." if trust_dots else None)
     if (plain := _plain(text, expected)) is not None:
@@ -73,17 +64,17 @@ def parse_numbers(text: Column, *, given: str | None, usual: str | None, trust_d
         raise AmbiguousError("could have a decimal mark or a thousands separator", int(np.argmax(marked)), way_out)
     mark = usual if len(marks) == 2 and usual else marks[0]
     digits = pc.replace_substring_regex(cells, f"{GAP}|[{',' if mark == '.' else '.'}]", "")
-    return floats(pc.replace_substring(digits, ",", "."))
+    return pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
 
 
-def _plain(text: Column, mark: str | None) -> Floats | None:
+def _plain(text: Column, mark: str | None) -> Column | None:
     """The quick way, for the numbers that programs write."""
     if mark is None or (mark == "," and pc.any(pc.match_substring(text, ".")).as_py()):
         return None
     text = pc.replace_substring(text, ",", ".") if mark == "," else text
     with suppress(pa.ArrowInvalid):
-        floats(text[:SAMPLE])  # Arrow is slow to fail on a long column.
-        return floats(text)
+        pc.cast(text[:SAMPLE], pa.float64())  # Arrow is slow to fail on a long column.
+        return pc.cast(text, pa.float64())
     return None
 
 

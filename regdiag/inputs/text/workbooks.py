@@ -15,10 +15,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from regdiag import words
 from regdiag.errors import InputError, TooLargeError
-from regdiag.inputs.arrow import MISSING_WORDS, CellError, Column
+from regdiag.inputs.arrow import CellError, Column, floats
 from regdiag.inputs.limits import Limits
 from regdiag.inputs.names import header_score
 from regdiag.inputs.table import Table
+from regdiag.inputs.text.cells import MISSING_WORDS
 from regdiag.inputs.text.delimited import HEADER_WITHIN, header_position, laid_out
 from regdiag.inputs.text.numbers import looks_numeric, parse_numbers
 from regdiag.inputs.text.percent_cells import column_number, percent_cells
@@ -112,7 +113,7 @@ def _mark_of(texts: Column, typed: list[float]) -> str:
 
     def distance(mark: str) -> float:
         try:
-            sizes = np.abs(parse_numbers(texts, given=mark, usual=None, trust_dots=True))
+            sizes = np.abs(floats(parse_numbers(texts, given=mark, usual=None, trust_dots=True)))
         except CellError:
             return np.inf
         return float(abs(np.log((np.median(sizes) + 1e-9) / (np.mean(np.abs(typed)) + 1e-9))))

@@ -95,10 +95,10 @@ def _ticks(axis: Axis, *, room: float, upright: bool) -> tuple[Ticks, str]:
 def _tick_text(value: float, span: float, axis: Axis) -> str:
     for size, suffix in ((1e9, "bn"), (1e6, "m")):
         if size / 2 <= span < size * 1e3:
-            return words.to_scale(value / size, span / size / 10) + suffix * bool(value)
+            return words.to_scale(value / size, span / size / 10) + (suffix if value else "")
     text = words.to_scale(value, span / 10)
     is_year = axis.low >= 1000 and axis.high < 3000
-    return (text.replace(",", "") if is_year else text) + "%" * (axis.kind == "percent")
+    return (text.replace(",", "") if is_year else text) + ("%" if axis.kind == "percent" else "")
 
 
 def _named_ticks(axis: Axis, room: float, *, upright: bool) -> Ticks:

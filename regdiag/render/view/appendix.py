@@ -68,7 +68,7 @@ def beyond_three_sigma(record: Record) -> str:
 
 def disclosure(record: Record) -> str:
     """What single-row data a reader of this file gets."""
-    if record.settings.get("confidential"):
+    if record.is_confidential:
         return (
             "No single row: there are no ids, plots are binned, quantiles are rounded, and levels under 10 rows are"
             " merged."

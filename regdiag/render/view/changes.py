@@ -1,7 +1,6 @@
 """The tables of a comparison."""
 
 from regdiag import words
-from regdiag.catalog import CHECKS, PARAMETERS, kind_of
 from regdiag.record.schema import Comparison, Record
 from regdiag.render.view import values
 from regdiag.render.view.details import shown_metrics
@@ -15,12 +14,12 @@ def metrics(record: Record, comparison: Comparison) -> Grid:
     notes = []
     for key in shown_metrics(record):
         if change := comparison.metrics.get(key):
-            name = kind_of(key, values.short_unit(record)).label
-            if change.verdict == "not_comparable" and (change.old is None or change.new is None or key in PARAMETERS):
+            name = (metric := record.metrics[key]).label
+            if change.verdict == "not_comparable" and (change.old is None or change.new is None or metric.parameters):
                 notes.append(f"{name} is not comparable: {change.why}.")
             else:
                 old, new = (values.with_unit(record, key, value) for value in (change.old, change.new))
-                rows.append([name, old, new, values.difference(key, change), MARKS[change.verdict]])
+                rows.append([name, old, new, values.difference(metric, change), MARKS[change.verdict]])
     columns = [
         Column("Metric", 25),
         number_column("Old", 16),
@@ -42,7 +41,7 @@ def levels(record: Record, comparison: Comparison) -> Grid:
     rows: list[list[Cell]] = [
         [
             f"{label(place[0], 30)} = {label(place[1], 50)}",
-            *(values.with_unit(record, "rmse", value) for value in (change.old, change.new)),
+            *(values.with_unit(record, record.loss.metric, value) for value in (change.old, change.new)),
             values.signed(words.percent(ratios[place] - 1)) if change.old else "",
             MARKS[change.verdict],
         ]
@@ -58,8 +57,8 @@ def levels(record: Record, comparison: Comparison) -> Grid:
         note += f" {small:,} had too few rows to tell."
     columns = [
         Column("Segment", 41),
-        number_column("Old RMSE", 16),
-        number_column("New RMSE", 16),
+        number_column(f"Old {record.leading.label}", 16),
+        number_column(f"New {record.leading.label}", 16),
         number_column("Change", 14),
     ]
     return Grid(
@@ -69,9 +68,9 @@ def levels(record: Record, comparison: Comparison) -> Grid:
     )
 
 
-def findings(comparison: Comparison) -> list[str]:
+def findings(record: Record, comparison: Comparison) -> list[str]:
     lines = [
-        f"{CHECKS.get(key, key)} went from {old} to {new}.".replace("_", " ")
+        f"{record.checks[key].label} went from {old} to {new}.".replace("_", " ")
         for key, (old, new) in comparison.checks.items()
     ]
     headings = {"new": "New", "gone": "Gone", "still": "Still there"}
@@ -86,7 +85,12 @@ def scorecard(record: Record, comparison: Comparison) -> Grid:
         return "undefined" if fraction is None else values.signed(f"{100 * fraction:z.1f}".replace("-", "−")) + "%"
 
     rows: list[list[Cell]] = [
-        [kind_of(key, values.short_unit(record)).label, words.percent(part.weight), share(part.gain), share(part.part)]
+        [
+            record.metrics[key].label if key in record.metrics else key,
+            words.percent(part.weight),
+            share(part.gain),
+            share(part.part),
+        ]
         for key, part in (comparison.scorecard.parts.items() if comparison.scorecard else ())
     ]
     columns = [

@@ -1,10 +1,10 @@
 """The tables after page one."""
 
 from regdiag import words
-from regdiag.catalog import CHECKS, PARAMETERS, TESTS, WITHIN, kind_of
 from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, number_column, p_value
+from regdiag.rules import WITHIN
 
 # The JSON has them; a reader learns nothing more from them.
 UNSHOWN = ("da_weighted_smape", "abs_bias")
@@ -19,16 +19,16 @@ def metrics(record: Record) -> Grid:
     rows: list[list[Cell]] = []
     undefined: dict[str, list[str]] = {}
     for key in shown_metrics(record):
-        metric, kind = record.metrics[key], kind_of(key, values.short_unit(record))
+        metric = record.metrics[key]
         if metric.value is None:
-            undefined.setdefault(metric.why or "", []).append(kind.label)
+            undefined.setdefault(metric.why or "", []).append(metric.label)
         else:
             rows.append(
                 [
-                    kind.label,
+                    metric.label,
                     values.with_unit(record, key, metric.value),
                     values.interval(record, key, metric),
-                    metric.note or _meaning(record, key),
+                    metric.note or metric.meaning,
                 ]
             )
     note = " ".join(f"{words.listing(names)}: undefined, as {why}." for why, names in undefined.items())
@@ -41,23 +41,12 @@ def metrics(record: Record) -> Grid:
     return Grid(columns, rows, note).without_empty_columns()
 
 
-def _meaning(record: Record, key: str) -> str:
-    parameter = record.settings.get(PARAMETERS[key][0]) if key in PARAMETERS else None
-    meaning = kind_of(key).meaning
-    if not isinstance(parameter, int | float):
-        return meaning
-    return meaning.replace("δ", f"δ = {words.plain(parameter, 3)}").replace("its cost", words.plain(parameter))
-
-
 def quantiles(record: Record) -> Grid:
     found = record.residuals.quantiles
     scale = max(map(abs, found.values()), default=0)
     within = [key for key in record.metrics if key.startswith(WITHIN)][:3]
     columns = [number_column("Median" if name == "p50" else f"{name[1:]}th", 10) for name in found]
-    columns += [
-        number_column(label(kind_of(key, values.short_unit(record)).label.replace(" of the actual", ""), 24), 17)
-        for key in within
-    ]
+    columns += [number_column(label(record.metrics[key].label.replace(" of the actual", ""), 24), 17) for key in within]
     row: list[Cell] = [values.signed(values.beside(value, scale)) for value in found.values()]
     row += [values.with_unit(record, key, record.metrics[key].value) for key in within]
     return Grid(columns, [row]).without_empty_columns()
@@ -66,15 +55,15 @@ def quantiles(record: Record) -> Grid:
 def tests(record: Record) -> Grid:
     rows: list[list[Cell]] = []
     unrun = []
-    for key, check in record.checks.items():
-        for name, test in check.tests.items():
+    for check in record.checks.values():
+        for test in check.tests.values():
             if test.statistic is None:
-                unrun.append(f"{TESTS[name]} was not run: {test.why}.")
+                unrun.append(f"{test.label} was not run: {test.why}.")
             else:
                 rows.append(
                     [
-                        TESTS[name],
-                        CHECKS[key] + " (not judged)" * (check.verdict == "not_run"),
+                        test.label,
+                        f"{check.label} (not judged)" if check.verdict == "not_run" else check.label,
                         words.number(test.statistic),
                         p_value(test.p_value),
                     ]

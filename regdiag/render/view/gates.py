@@ -1,7 +1,6 @@
 """Whether the version may ship: the banner and the table of gates."""
 
 from regdiag import words
-from regdiag.catalog import CHECKS, digits_of, unit_of
 from regdiag.record.schema import Gate, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label
@@ -30,9 +29,9 @@ def decision(record: Record) -> tuple[Mark, str]:
 def _findings(record: Record) -> tuple[Mark, str]:
     """With no criteria there is no decision, so the banner says what was found."""
     verdicts = [check.verdict for check in record.checks.values() if check.verdict != "not_run"]
-    found = [words.count(len(record.hypotheses), "likely cause") + " of error"] * bool(record.hypotheses)
-    found += [words.count(verdicts.count("fail"), "failed check")] * ("fail" in verdicts)
-    found += [words.count(verdicts.count("warn"), "warning")] * ("warn" in verdicts)
+    found = [words.count(len(record.hypotheses), "likely cause") + " of error"] if record.hypotheses else []
+    nouns = {"fail": "failed check", "warn": "warning"}
+    found += [words.count(verdicts.count(verdict), noun) for verdict, noun in nouns.items() if verdict in verdicts]
     headline = words.listing(found) or (
         "No cause of error stands out, and no check is flagged" if verdicts else "No check could run"
     )
@@ -71,33 +70,23 @@ def table(record: Record, *, first_page: bool = False) -> Grid:
         )
     columns = [Column("Gate", 10), Column("Rule", 30), Column("Found", 20), Column("Remark", 40, "aside")]
     return Grid(
-        columns, rows, f"All {len(record.gates)} gates are listed in the appendix." * is_cut
+        columns, rows, f"All {len(record.gates)} gates are listed in the appendix." if is_cut else ""
     ).without_empty_columns()
 
 
 def _gate_value(record: Record, gate: Gate) -> str:
+    if gate.check:
+        return f"{record.checks[gate.check].label}: {gate.value}".replace("_", " ")
     if gate.value is None or isinstance(gate.value, str) or gate.metric is None:
-        return (
-            f"{CHECKS[gate.rule.lower().split()[0]]}: {gate.value}".replace("_", " ")
-            if isinstance(gate.value, str)
-            else ""
-        )
-    key, value, limit = gate.metric, gate.value, gate.limit
+        return ""
+    metric, value, limit = record.metrics[gate.metric], gate.value, gate.limit
     # 3.504 must not read as 3.50 beside a limit of 3.5.
-    digits = next(
-        (
-            count
-            for count in (3, 4, 5)
-            if limit in (None, value) or digits_of(key, value, count) != digits_of(key, limit or 0, count)
-        ),
-        6,
+    apart = (
+        count
+        for count in (3, 4, 5)
+        if limit in (None, value) or metric.digits(value, count) != metric.digits(limit or 0, count)
     )
-    text = (
-        values.with_unit(record, key, value)
-        if digits == 3
-        else words.with_unit(digits_of(key, value, digits), unit_of(key, values.short_unit(record)))
-    )
-    is_relative = gate.is_relative and limit is not None
-    return (
-        text + " at worst" * bool(gate.each) + (f" (limit {digits_of(key, limit or 0, digits)})" if is_relative else "")
-    )
+    digits = next(apart, 6)
+    text = values.with_unit(record, gate.metric, value) if digits == 3 else metric.amount(value, digits)
+    text += " at worst" if gate.each else ""
+    return f"{text} (limit {metric.digits(limit, digits)})" if gate.relative and limit is not None else text

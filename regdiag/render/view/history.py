@@ -2,29 +2,35 @@
 
 from urllib.parse import quote
 
-from regdiag.catalog import kind_of
 from regdiag.filenames import file_name
 from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.gates import gate_rule, gate_state
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
 
+NOTES = {
+    "†": "Another test set than the version above, so a change may come from the data.",
+    "‡": "Saved in another format than the version above, so their test sets cannot be told apart.",
+}
+
 
 def versions(records: list[Record]) -> Grid:
     keys = records[-1].main_metrics
     rows: list[list[Cell]] = []
+    notes: dict[str, str] = {}
     for earlier, record in zip([records[0], *records], records, strict=False):
         gates = Mark("– none", "quiet") if record.passed is None else MARKS["pass" if record.passed else "fail"]
-        is_new_test = record.data.test_fingerprint != earlier.data.test_fingerprint
+        sign = "†" if record.data.test_fingerprint != earlier.data.test_fingerprint else ""
+        sign = "‡" if (record.data.pairing is None) != (earlier.data.pairing is None) else sign
+        notes |= {sign: f"{sign} {NOTES[sign]}"} if sign else {}
         figures = (values.with_unit(record, key, record.metrics[key].value) for key in keys)
-        rows.append([label(record.model.version, 40), f"{record.data.rows:,}" + " †" * is_new_test, *figures, gates])
+        rows.append([label(record.model.version, 40), f"{record.data.rows:,} {sign}".strip(), *figures, gates])
     columns = [
         Column("Version", 18, "name"),
         number_column("Rows", 12),
-        *(number_column(kind_of(key).label, 14) for key in keys),
+        *(number_column(records[-1].metrics[key].label, 14) for key in keys),
     ]
-    note = "† Another test set than the version above, so a change may come from the data."
-    return Grid([*columns, Column("Gates", 14, "apart")], rows, note * any(str(row[1]).endswith("†") for row in rows))
+    return Grid([*columns, Column("Gates", 14, "apart")], rows, " ".join(notes.values()))
 
 
 def gates(records: list[Record]) -> Grid:

@@ -8,41 +8,31 @@ from regdiag.record.schema import Level, Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, number_column
 
+# More would not fit the page. The record has them all.
+MOST_OWN_METRICS = 2
+
 
 class Segment(NamedTuple):
     name: str
     summary: str
     grid: Grid
-
-    @property
-    def is_rankable(self) -> bool:
-        """A long table of levels with a row or two each tells a reader nothing."""
-        return len(self.grid.rows) <= 6 or not all(str(row[0]).endswith("†") for row in self.grid.rows)
+    # A long table of levels with a row or two each tells a reader nothing.
+    is_rankable: bool
 
 
 def segments(record: Record, most_levels: int, *, worst_first: bool) -> list[Segment]:
     """For reading, segments and levels come worst first. For diffing, they keep their places."""
-    names = list(record.segments)
-    if worst_first:
-        names.sort(
-            key=lambda name: (
-                -max((level.rmse for level in record.segments[name].values() if not level.small), default=0)
-            )
-        )
+
+    def scores(name: str) -> list[float]:
+        return [record.score(level) for level in record.segments[name].values() if not level.small]
+
+    def segment(name: str) -> Segment:
+        breakdown, is_sorted = record.breakdowns[name], worst_first and name != record.data.columns.get("horizon")
+        grid = table(record, name, record.segments[name], breakdown.levels, most_levels, worst_first=is_sorted)
+        return Segment(label(name), breakdown.summary, grid, len(grid.rows) <= 6 or bool(scores(name)))
+
     return [
-        Segment(
-            label(name),
-            record.breakdowns[name].summary,
-            table(
-                record,
-                name,
-                record.segments[name],
-                record.breakdowns[name].levels,
-                most_levels,
-                worst_first=worst_first and name != record.data.columns.get("horizon"),
-            ),
-        )
-        for name in names
+        segment(name) for name in sorted(record.segments, key=lambda name: -max(scores(name), default=0) * worst_first)
     ]
 
 
@@ -50,46 +40,50 @@ def table(
     record: Record, name: str, found: Mapping[str, Level], total: int = 0, most: int = 100, *, worst_first: bool = False
 ) -> Grid:
     ranked = sorted(
-        found, key=lambda level: (found[level].small, -found[level].share if found[level].small else -found[level].rmse)
+        found,
+        key=lambda level: (
+            found[level].small,
+            -found[level].share if found[level].small else -record.score(found[level]),
+        ),
     )
     # A long list keeps its best level, which shows what the model can do.
     best = [level for level in ranked if not found[level].small][-1:] if most < len(ranked) == total else []
     chosen = dict.fromkeys([*ranked[: most - len(best)], *best])
-    longest = max((level.rmse for level in found.values() if not level.small), default=0) or max(
-        (level.rmse for level in found.values()), default=0
-    )
-    overall = record.metrics["rmse"].value or 0
+    large = [level for level in found.values() if not level.small]
+    longest, overall = max(map(record.score, large or found.values()), default=0), record.leading.value or 0
+    own = [key for key, metric in record.metrics.items() if metric.scale == "own"][:MOST_OWN_METRICS]
     rows: list[list[Cell]] = []
     for text in chosen if worst_first else [level for level in found if level in chosen]:
-        level = found[text]
-        tone = "faint" if level.small else "high" if level.rmse > 1.15 * overall else ""
+        level, score = found[text], record.score(found[text])
+        tone = "faint" if level.small else "high" if score > 1.15 * overall else ""
         rows.append(
             [
-                label(text) + " †" * level.small,
+                f"{label(text)} †" if level.small else label(text),
                 f"{level.rows:,}",
-                Bar(words.number(level.rmse), round(100 * min(level.rmse / (longest or 1), 1)), tone),
+                Bar(words.number(score), round(100 * min(score / (longest or 1), 1)), tone),
                 words.number(level.mae),
                 values.signed(values.beside(level.bias, level.rmse)),
                 "undefined" if level.r2 is None else words.r_squared(level.r2),
                 words.percent(level.share) if name != record.data.columns.get("split") else "",
                 "" if level.coverage is None else words.percent(level.coverage / 100),
+                *(values.with_unit(record, key, getattr(level, key, None)) for key in own),
             ]
         )
-    notes = [f"{len(rows)} of {total:,} levels are listed: the worst{', and the best' * bool(best)}."] * (
-        total > len(rows)
-    )
-    notes += ["† Too few rows to rank."] * any(found[level].small for level in chosen)
-    notes += [
-        f"R² is undefined where {'there is ' * why.startswith('only')}{why}."
-        for why in sorted({found[level].why or "" for level in chosen} - {""})
-    ]
+    listed = f"{len(rows)} of {total:,} levels are listed: the worst{', and the best' if best else ''}."
+    notes = [listed] if total > len(rows) else []
+    notes += ["† Too few rows to rank."] if any(found[level].small for level in chosen) else []
+    reasons = {
+        "there is only one row" if found[level].rows == 1 else why for level in chosen if (why := found[level].why)
+    }
+    notes += [f"R² is undefined where {why}." for why in sorted(reasons, reverse=True)]
     columns = [
         Column(label(name, 40), 29),
         number_column("Rows", 9),
-        Column(words.labelled("RMSE", values.short_unit(record)), 21, "bar"),
+        Column(words.labelled(record.leading.label, record.leading.unit), 21, "bar"),
         *(number_column(title, 10) for title in ("MAE", "Bias", "R²")),
         number_column("Error share", 11),
         number_column("In interval", 11),
+        *(number_column(label(record.metrics[key].label, 24), 15) for key in own),
     ]
     return Grid(columns, rows, " ".join(notes)).without_empty_columns()
 

@@ -3,20 +3,12 @@
 from typing import NamedTuple
 
 from regdiag import words
-from regdiag.catalog import CHECKS, kind_of, unit_of
 from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
 
 # These run only when the user gives something more, so page one mentions them together.
 ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
-GLOSSES = {
-    "rmse": "typical miss",
-    "mae": "average miss",
-    "r2": "variance explained",
-    "bias": "average offset",
-    "bias_pct": "of the total",
-}
 
 
 class Card(NamedTuple):
@@ -49,14 +41,14 @@ def cards(record: Record) -> list[Card]:
 
 
 def _card(record: Record, key: str) -> Card:
-    metric, name = record.metrics[key], kind_of(key).label
-    gloss = GLOSSES[key]
+    metric = record.metrics[key]
+    name, gloss = metric.label, metric.gloss or ""
     if metric.value is None:
         return Card(name, gloss, "undefined", "", metric.why or "", None)
-    text, unit = values.digits(record, key, metric.value), unit_of(key, values.short_unit(record)) or ""
+    text, unit = values.digits(record, key, metric.value), metric.unit or ""
     if unit in (*words.CURRENCY_SIGNS, "%"):
         text, unit = words.with_unit(text, unit), ""
-    if kind_of(key).better == "zero" and (metric.low or 0) * (metric.high or 0) > 0 and key == "bias":
+    if (metric.low or 0) * (metric.high or 0) > 0 and key == "bias":
         gloss = f"predicts {words.direction(metric.value)}"
     interval = values.interval(record, key, metric)
     change = record.comparison.metrics.get(key) if record.comparison else None
@@ -79,14 +71,12 @@ def checks(record: Record, *, first_page: bool = False) -> Grid:
         and record.settings.get(setting) is None
     ]
     rows: list[list[Cell]] = [
-        [MARKS[check.verdict], CHECKS[key], label(check.summary, 240)]
+        [MARKS[check.verdict], check.label, label(check.summary, 240)]
         for key, check in record.checks.items()
         if key not in unasked
     ]
-    note = (
-        f"Not run, as nothing was given to check against: {words.listing(CHECKS[key].lower() for key in unasked)}."
-        * bool(unasked)
-    )
+    names = words.listing(record.checks[key].label.lower() for key in unasked)
+    note = names and f"Not run, as nothing was given to check against: {names}."
     return Grid([Column("Verdict", 10), Column("Check", 16, "name"), Column("Finding", 74)], rows, note)
 
 
@@ -96,7 +86,7 @@ def leading_causes(record: Record) -> Grid:
             str(rank),
             label(found.title, 170),
             "" if found.share is None else words.percent(found.share),
-            "" if found.rmse_after is None else values.with_unit(record, "rmse", found.rmse_after),
+            "" if found.rmse_after is None else values.with_unit(record, record.loss.metric, found.rmse_after),
         ]
         for rank, found in enumerate(record.hypotheses[:3], 1)
     ]
@@ -104,11 +94,10 @@ def leading_causes(record: Record) -> Grid:
         Column("#", 4, "name"),
         Column("Hypothesis", 66),
         number_column("Share of error", 14),
-        number_column("RMSE after fix", 16),
+        number_column(f"{record.leading.label} after fix", 16),
     ]
-    notes = ["Shares are of today's squared error, and each RMSE follows the fixes above it."] * any(
-        row[2] for row in rows
-    )
+    reading = f"Shares are of today's {record.loss.name}, and each {record.leading.label} follows the fixes above it."
+    notes = [reading] if any(row[2] for row in rows) else []
     if more := len(record.hypotheses) - len(rows):
         notes.append(f"{words.count(more, 'more follows', 'more follow')} under Root-cause hypotheses.")
     return Grid(columns, rows, " ".join(notes)).without_empty_columns()
@@ -118,16 +107,10 @@ def splits_remark(record: Record) -> str:
     """The gap between the first part of a split and the scored one."""
     if len(record.splits) < 2:
         return ""
-    (first, before), *_, (last, after) = record.splits.items()
-    gap = (
-        f", {words.percent(abs(after.rmse / before.rmse - 1))} {'higher' if after.rmse > before.rmse else 'lower'}"
-        if before.rmse
-        else ""
-    )
-    return (
-        f"RMSE is {values.with_unit(record, 'rmse', before.rmse)} on {first} and"
-        f" {values.with_unit(record, 'rmse', after.rmse)} on {last}{gap}."
-    )
+    (first, before), *_, (last, after) = ((part, record.score(level)) for part, level in record.splits.items())
+    gap = f", {words.percent(abs(after / before - 1))} {'higher' if after > before else 'lower'}" if before else ""
+    metric = record.leading
+    return f"{metric.label} is {metric.amount(before)} on {first} and {metric.amount(after)} on {last}{gap}."
 
 
 def withheld_remark(record: Record) -> str:
@@ -147,7 +130,7 @@ def notes(record: Record) -> list[tuple[str, str]]:
 def card_line(record: Record, key: str) -> str:
     card = _card(record, key)
     value = words.with_unit(card.value, card.unit)
-    value += f", {card.gloss}" if card.gloss != GLOSSES[key] else ""
+    value += f", {card.gloss}" if card.gloss != (record.metrics[key].gloss or "") else ""
     return f"{card.label}: {value} ({card.detail})" + (f" {card.change.word}" if card.change else "")
 
 

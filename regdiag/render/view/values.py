@@ -3,7 +3,6 @@
 import math
 
 from regdiag import words
-from regdiag.catalog import digits_of, kind_of, unit_of
 from regdiag.record.schema import Change, Metric, Record
 
 
@@ -20,19 +19,18 @@ def signed(text: str) -> str:
 
 
 def digits(record: Record, key: str, value: float) -> str:
+    metric = record.metrics[key]
     if key in ("bias", "abs_bias"):
         text = beside(value, record.metrics["rmse"].value or 0)
     elif key == "bias_pct":
         text = beside(value, min(record.metrics["wape"].value or 1, 10) if "wape" in record.metrics else 1)
     else:
-        text = digits_of(key, value)
-    return signed(text) if kind_of(key).better == "zero" else text
+        text = metric.digits(value)
+    return signed(text) if metric.better == "zero" else text
 
 
 def with_unit(record: Record, key: str, value: float | None) -> str:
-    return (
-        "undefined" if value is None else words.with_unit(digits(record, key, value), unit_of(key, short_unit(record)))
-    )
+    return "undefined" if value is None else words.with_unit(digits(record, key, value), record.metrics[key].unit)
 
 
 def short_unit(record: Record) -> str | None:
@@ -45,17 +43,17 @@ def interval(record: Record, key: str, metric: Metric) -> str:
     ends = [digits(record, key, end) for end in (metric.low, metric.high)]
     for count in (4, 5, 6):  # With many rows, three digits may not tell the ends apart.
         if ends[0] == ends[1] and metric.low != metric.high:
-            ends = [digits_of(key, end, count - (kind_of(key).better == "zero")) for end in (metric.low, metric.high)]
+            ends = [metric.digits(end, count - (metric.better == "zero")) for end in (metric.low, metric.high)]
     return " to ".join(ends)
 
 
-def difference(key: str, change: Change) -> str:
+def difference(metric: Metric, change: Change) -> str:
     """New minus old, with its interval."""
     if change.old is None or change.new is None:
         return ""
     moved = change.new - change.old
-    if kind_of(key).unit == "rows":
-        return signed(digits_of(key, moved))
+    if metric.scale == "rows":
+        return signed(metric.digits(moved))
     if change.low is None or change.high is None:
         return signed(words.number(moved, 2))
     scale = max(abs(change.low), abs(change.high), abs(change.old) / 100)

@@ -1,23 +1,26 @@
 """Columns as categories: levels in natural order, numbers in bins, and crosses."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from regdiag import words
-from regdiag.data.rows import MERGED, MISSING, SMALLEST_GROUP, Category, Timeline
-from regdiag.inputs.arrow import Column
-from regdiag.inputs.text.dates import Times
+from regdiag.data.rows import MERGED, MISSING, Category, Timeline
 from regdiag.stats.numeric import Floats, Ints
 
 BINS = 5
+MOST_SEGMENT_LEVELS = 50
+NAMES_A_THING = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid|row|rownames|no|nr)$|^unnamed|^__index)|[a-z]I[Dd]$")
 
 
-def from_text(codes: Ints, distinct: Column) -> tuple[Category, dict[str, str]]:
+def from_text(codes: Ints, distinct: Any) -> tuple[Category, dict[str, str]]:
     """The levels, and for each spelling that differs from its level only in case or spacing, that level."""
     # An accent may be stored in its letter or after it, and reads the same.
     labels = [unicodedata.normalize("NFC", label) or MISSING for label in distinct.to_pylist()]
@@ -54,8 +57,8 @@ def from_numbers(values: Floats) -> Category:
     return _with_missing(codes, labels)
 
 
-def from_times(times: Times) -> Category:
-    codes, distinct = pd.factorize(times.values + (0 if times.utc_offset is None else times.utc_offset), sort=True)
+def from_times(local: Floats) -> Category:
+    codes, distinct = pd.factorize(local, sort=True)
     timeline = Timeline("", distinct, is_calendar=True)
     return _with_missing(codes, [timeline.label(position) for position in range(len(distinct))])
 
@@ -75,7 +78,7 @@ def binned(values: Floats, edges: Sequence[float]) -> Category:
 
 
 def crossed(categories: Sequence[Category]) -> Category:
-    return reduce(_cross, categories)
+    return replace(reduce(_cross, categories), parts=tuple(categories)) if categories[1:] else categories[0]
 
 
 def relabelled(codes: Ints, labels: Sequence[str]) -> Category:
@@ -91,29 +94,7 @@ def used(category: Category) -> Category:
     if present.all():
         return category
     labels = tuple(label for label, kept in zip(category.labels, present, strict=True) if kept)
-    return Category((np.cumsum(present, dtype=np.int32) - 1)[category.codes], labels)
-
-
-def without_small_levels(category: Category, margins: Sequence[Category] = ()) -> Category:
-    """Small levels merged, and joined by the next smallest until the merged level is not small itself.
-
-    The same holds within each level of a cross's `margins`, or subtracting from that level would give the rows away.
-    """
-    counts = category.counts
-    small = counts < SMALLEST_GROUP
-    one_row = np.zeros(len(counts), np.intp)
-    one_row[category.codes] = np.arange(len(category.codes))
-    groupings = [np.zeros(len(counts), np.intp), *(margin.codes[one_row] for margin in margins)]
-    merged = -1
-    while merged < small.sum():
-        merged = int(small.sum())
-        for grouping in groupings:
-            held = np.bincount(grouping, counts * small)
-            candidates = np.flatnonzero(~small & ((held > 0) & (held < SMALLEST_GROUP))[grouping])
-            candidates = candidates[np.argsort(counts[candidates], kind="stable")]
-            small[candidates[np.unique(grouping[candidates], return_index=True)[1]]] = True
-    labels = [MERGED if merge else label for label, merge in zip(category.labels, small, strict=True)]
-    return relabelled(category.codes, labels) if small.any() else category
+    return Category((np.cumsum(present, dtype=np.int32) - 1)[category.codes], labels, category.parts)
 
 
 def _with_missing(codes: Ints, labels: list[str]) -> Category:

@@ -1,0 +1,99 @@
+"""From a test set to one forecast of it, with only the columns and labels that its report may use."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from regdiag.causes.target_proxies import target_proxies
+from regdiag.data import labels
+from regdiag.data.expected_spread import with_expected_spread
+from regdiag.data.resolved import Resolved
+from regdiag.data.rows import Category, Predictions, Rows
+from regdiag.data.test_set import Edges, Forecast, GateColumn, TestSet
+from regdiag.inputs.columns import FEW_NUMBERS
+from regdiag.inputs.models.fitted import Fitted
+from regdiag.inputs.spellings import spelling_remarks
+from regdiag.privacy.labels import with_labels_withheld
+from regdiag.stats.numeric import Ints, is_whole, more_distinct_than
+
+# Fractions are measurements if they repeat too little to be judged one by one. Whole numbers may always be codes.
+FEWEST_ROWS_A_CODE, ENOUGH_ROWS_A_CODE = 3, 30
+
+
+def forecast_of(test_set: TestSet, name: str, edges: Edges, fitted: Fitted | None = None) -> Forecast:
+    """`edges` says where to cut the gates' columns of measurements, if a baseline has settled that."""
+    settings = test_set.settings
+    rows, scored = (
+        predicted_rows(test_set.rows, name, settings),
+        np.flatnonzero(np.isfinite(test_set.rows.forecasts[name])),
+    )
+    splits = {label: predicted_rows(part, name, settings) for label, part in test_set.splits.items()}
+    forecast = Forecast(
+        test_set,
+        rows,
+        missing_predictions=test_set.unpredicted + len(test_set.rows) - len(rows),
+        ignored=test_set.ignored,
+        remarks=test_set.remarks,
+        splits={label: part for label, part in splits.items() if len(part)},
+    )
+    forecast = with_labels_withheld(_with_gate_levels(forecast, scored, edges))
+    forecast = replace(forecast, remarks=(*forecast.remarks, *spelling_remarks(forecast)))
+    forecast = _without_target_proxies(fitted.attached_to(forecast) if fitted else forecast)
+    rows, remarks = with_expected_spread(forecast.rows)
+    return replace(forecast, rows=rows, remarks=(*forecast.remarks, *remarks))
+
+
+def predicted_rows(rows: Rows, name: str, settings: Resolved) -> Predictions:
+    if not (known := np.isfinite(rows.forecasts[name])).all():
+        rows = rows.take(known)
+        segments, categories = (
+            {key: labels.used(one) for key, one in group.items()} for group in (rows.segments, rows.categories)
+        )
+        rows = replace(rows, segments=segments, categories=categories)
+    lower, upper = (
+        rows.forecasts.get(end or "") if name == settings.predicted else None
+        for end in (settings.lower, settings.upper)
+    )
+    shared: dict[str, Any] = {part.name: getattr(rows, part.name) for part in fields(Rows)} | {"forecasts": {}}
+    return Predictions(**shared, predicted=rows.forecasts[name], lower=lower, upper=upper, loss=settings.loss)
+
+
+def _with_gate_levels(forecast: Forecast, scored: Ints, given: Edges) -> Forecast:
+    """Every value is a level. Only measurements are cut into ranges: at the given edges, if there are any."""
+    least = min((gate.min_rows for gate in forecast.settings.gates if gate.each), default=ENOUGH_ROWS_A_CODE)
+    rows_a_code, edges = min(max(least, FEWEST_ROWS_A_CODE), ENOUGH_ROWS_A_CODE), {}
+
+    def levels(name: str, column: GateColumn) -> Category:
+        if (values := column.numbers) is None:
+            return column.labels()
+        is_measured = not is_whole(values) and more_distinct_than(values, max(FEW_NUMBERS, len(values) // rows_a_code))
+        if name not in given and not is_measured:
+            return column.labels()
+        edges[name] = given.get(name) or labels.round_fifths(values)
+        return labels.binned(values, edges[name])
+
+    whole = {
+        segment: labels.crossed([levels(name, column) for name, column in columns.items()])
+        for segment, columns in forecast.test_set.gate_columns.items()
+    }
+    gated = {segment: category.take(scored) for segment, category in whole.items()}
+    segments = {**forecast.rows.segments, **{segment: labels.used(category) for segment, category in gated.items()}}
+    unpredicted = {segment: whole[segment].counts - gated[segment].counts for segment in whole}
+    return replace(
+        forecast, rows=replace(forecast.rows, gated=gated, segments=segments), unpredicted=unpredicted, edges=edges
+    )
+
+
+def _without_target_proxies(forecast: Forecast) -> Forecast:
+    rows, settings = forecast.rows, forecast.settings
+    exempt = {*(settings.features or ()), *settings.entity, settings.horizon}
+    proxies = {name: why for name, why in target_proxies(rows).items() if name not in exempt}
+    ignored = {name: why for name, why in proxies.items() if name not in forecast.test_set.named}
+    rows = replace(
+        rows,
+        numbers={name: values for name, values in rows.numbers.items() if name not in proxies},
+        categories={name: values for name, values in rows.categories.items() if name not in proxies},
+        segments={name: values for name, values in rows.segments.items() if name not in ignored},
+    )
+    return replace(forecast, rows=rows, ignored={**forecast.ignored, **ignored})

@@ -1,0 +1,79 @@
+"""The first pass over the batches. It settles the edges, centres and defaults that the second pass needs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from regdiag.data.rows import Category, Predictions
+from regdiag.metrics.batches import Batch
+from regdiag.stats.groups import adder
+from regdiag.stats.numeric import Floats, Ints, ratio
+from regdiag.stats.quantiles import Distribution
+from regdiag.stats.summaries import Largest, Moments
+
+LISTED_ROWS = 10
+# A way to group the rows: its purpose and its name.
+Grouping = tuple[Literal["segment", "gate", "entity"], str]
+ENTITY: Grouping = ("entity", "")
+
+
+def groupings(rows: Predictions) -> dict[Grouping, Category]:
+    found: dict[Grouping, Category] = {("segment", name): category for name, category in rows.segments.items()}
+    found |= {("gate", name): category for name, category in rows.gated.items()}
+    return found if rows.entity is None else found | {ENTITY: rows.entity}
+
+
+@dataclass(frozen=True)
+class GroupSums:
+    """The rows of each group, and their weighted sums."""
+
+    rows: Ints
+    weight: Floats
+    actual: Floats
+    loss: Floats
+
+    @property
+    def centre(self) -> Floats:
+        return ratio(self.actual, self.weight)
+
+
+@dataclass(frozen=True)
+class Survey:
+    whole: GroupSums
+    groups: dict[Grouping, GroupSums]
+    actual: Moments
+    magnitude: Moments
+    residual: Moments
+    # Of the rows that have a time.
+    elapsed: Moments
+    residuals: Distribution
+    sizes: Distribution
+    times: Distribution | None
+    worst: Largest
+
+
+def survey(batch: Batch) -> Survey:
+    rows, elapsed = batch.rows, batch.elapsed
+    weighted = [
+        values if rows.weight is None else values * rows.weight
+        for values in (rows.actual, rows.loss(rows.actual, rows.predicted))
+    ]
+
+    def by(codes: Ints, size: int) -> GroupSums:
+        add_up = adder(codes, size)
+        return GroupSums(add_up(None).astype(np.int64), add_up(rows.weight), *map(add_up, weighted))
+
+    known = slice(None) if rows.time is None or rows.time.known is None else rows.time.known
+    return Survey(
+        whole=by(np.zeros(len(rows), np.intp), 1),
+        groups={key: by(category.codes, len(category.labels)) for key, category in groupings(rows).items()},
+        actual=Moments.of(rows.actual),
+        magnitude=Moments.of(np.abs(rows.actual)),
+        residual=Moments.of(rows.residual),
+        elapsed=Moments() if elapsed is None else Moments.of(elapsed[known]),
+        residuals=Distribution.of(rows.residual, rows.weight),
+        sizes=Distribution.of(batch.size, rows.weight),
+        times=None if elapsed is None else Distribution.of(elapsed),
+        worst=Largest.of(batch.size, batch.position, LISTED_ROWS),
+    )
