@@ -65,5 +65,7 @@ def _run(path: Path) -> list[Any]:
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:  # The team's code may raise anything.
-        raise InputError(f"The plug-in {path} cannot be run: {error!r}. Correct it.") from error
+        raise InputError(
+            f"The plug-in {path} cannot be run: {type(error).__name__}: {str(error).rstrip('.')}."
+        ) from error
     return list(vars(module).values())

@@ -36,6 +36,11 @@ def to_scale(value: float, scale: float) -> str:
     return plain(value, min(3 + max(extra, 0), 15))
 
 
+def among(value: float, deviation: float) -> str:
+    """A value of a column, to about a hundredth of its spread."""
+    return to_scale(round(value, 1 - math.floor(math.log10(deviation))), 10 * deviation)
+
+
 def rounded_up(value: float, digits: int) -> float:
     return float(Context(prec=digits, rounding=ROUND_CEILING).create_decimal(f"{value:.12g}"))
 

@@ -16,6 +16,7 @@ from regdiag.cli import main
 from regdiag.service import guards
 from regdiag.service.contract import settings_for
 from tests.tables import command, contents, sound_table
+from tests.test_plugins import SOURCE
 
 CSV = {"Content-Type": "text/csv"}
 TABLE = sound_table(np.random.default_rng(4))
@@ -237,3 +238,20 @@ def test_the_server_collects_its_garbage(monkeypatch):
         assert (main(["serve"]), seen) == (0, [True])
     finally:
         gc.enable()
+
+
+def test_a_request_can_use_the_servers_own_metric_and_cannot_name_a_plug_in(tmp_path):
+    (path := tmp_path / "costs.py").write_text(SOURCE)
+    (tmp_path / "regdiag.toml").write_text('plugins = ["costs.py"]')
+    with served(tmp_path) as client:
+        answer = client.post("/evaluate", params={"gate": "cost <= 1"}, content=BODY, headers=CSV)
+        assert (answer.headers["x-regdiag-passed"], answer.json()["metrics"]["cost"]["label"]) == (
+            "false",
+            "Cost of a miss",
+        )
+        for name in ("plugin", "plugins"):
+            refused = client.post("/evaluate", params={name: str(path)}, content=BODY, headers=CSV)
+            assert (refused.status_code, 'cannot set "plugins"' in refused.json()["detail"]) == (400, True)
+        assert "plugins" not in [
+            one["name"] for one in client.get("/openapi.json").json()["paths"]["/evaluate"]["post"]["parameters"]
+        ]

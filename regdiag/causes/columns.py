@@ -1,27 +1,27 @@
 """The features of a sample, prepared once for every cause that searches them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from regdiag.data.rows import MISSING, Predictions
-from regdiag.record.schema import Condition
+from regdiag.causes import thresholds
+from regdiag.causes.corrections import PREDICTION, Shape, levels_of, numbers_of
+from regdiag.data.rows import DAY, Predictions
+from regdiag.record.schema import Condition, Factor, Summand
 from regdiag.stats.groups import cut_points, quantile_bins
-from regdiag.stats.numeric import Floats, Ints, inner_range, varies
+from regdiag.stats.numeric import Floats, Ints, Mask, inner_range, varies
 
-# Fewer rows than this are an anecdote, not a group.
-FEWEST_ROWS = 5
-# Sixteenths, and finer in the tails, where a small broken range would otherwise be diluted.
-TAIL_CUTS = np.array([0.001, 0.004, 0.015])
-CUTS = np.concatenate([TAIL_CUTS, np.arange(1, 16) / 16, 1 - TAIL_CUTS])
-PREDICTION_BINS = 10
-# Levels stand beside the numbers in searches over pairs, whose cost is the square of their count.
-MOST_LEVEL_SCORES = 120
-COMMON_LEVEL = 0.03
+CUTS = np.concatenate([thresholds.TAIL_CUTS, np.arange(1, 16) / 16, 1 - np.array(thresholds.TAIL_CUTS)])
 
-Reader = Callable[[Predictions], Floats]
+
+HOUR = Factor(of="hour")
+# Each cycle, with the span of time that shows it.
+CALENDAR = [
+    (HOUR, thresholds.LEAST_PERIODS * DAY),
+    (Factor(of="weekday"), thresholds.LEAST_PERIODS * 7 * DAY),
+    (Factor(of="month"), thresholds.LEAST_YEARS * 365 * DAY),
+]
 
 
 @dataclass(frozen=True)
@@ -29,21 +29,29 @@ class Grouping:
     """A way to split rows into named levels: a category, a number present or missing, or the calendar."""
 
     name: str
+    source: Factor
     labels: tuple[str, ...]
-    read: Callable[[Predictions], Ints]
-    only_missing: bool = False
+    # Of the rows that it was found in.
+    codes: Ints
 
-    def place(self, level: int) -> str:
-        return f"{self.name} = {self.labels[level]}"
+    @staticmethod
+    def of(name: str, source: Factor, rows: Predictions) -> "Grouping":
+        category = levels_of(source, rows)
+        return Grouping(name, source, category.labels, category.codes.astype(np.intp))
+
+    @property
+    def eligible(self) -> Mask:
+        """The levels that may be blamed. That a number is present says nothing."""
+        return np.arange(len(self.labels)) >= (self.source.of == "missing")
 
     def condition(self, *levels: int) -> Condition:
         return Condition(column=self.name, levels=tuple(self.labels[level] for level in levels))
 
-    def indicator(self, level: int, rows: Predictions) -> Floats:
-        return np.asarray(self.read(rows) == level, dtype=np.float64)
+    def indicator(self, rows: Predictions, *levels: int) -> Shape:
+        return Shape.of(rows, self.source, levels={self.labels[level]: 1.0 for level in levels})
 
     def score(self, level: int, rows: Predictions) -> "Score | None":
-        return Score.of(self.name, partial(self.indicator, level), rows, self.labels[level])
+        return Score.of(self.name, self.source, rows, self.labels[level])
 
 
 @dataclass(frozen=True)
@@ -52,28 +60,36 @@ class Score:
 
     name: str
     level: str | None
-    read: Reader
+    source: Factor
     low: float
     high: float
     mean: float
     deviation: float
 
     @staticmethod
-    def of(name: str, read: Reader, rows: Predictions, level: str | None = None) -> "Score | None":
-        values = read(rows)
+    def of(name: str, source: Factor, rows: Predictions, level: str | None = None) -> "Score | None":
+        values = Score(name, level, source, 0, 0, 0, 0).read(rows)
         ordered = np.sort(values[np.isfinite(values)])
-        if len(ordered) < FEWEST_ROWS or not varies(ordered):
+        if len(ordered) < thresholds.FEWEST_IN_GROUP or not varies(ordered):
             return None
         low, high = inner_range(ordered)
         unit = (np.clip(ordered, low, high) - low) / (high - low)
-        return Score(name, level, read, low, high, low + (high - low) * unit.mean(), (high - low) * unit.std())
+        return Score(name, level, source, low, high, low + (high - low) * unit.mean(), (high - low) * unit.std())
+
+    def read(self, rows: Predictions) -> Floats:
+        if self.level is None:
+            return numbers_of(self.source, rows)
+        return Shape.of(rows, self.source, levels={self.level: 1.0}).values
 
     def __call__(self, rows: Predictions) -> Floats:
-        values = np.clip(self.read(rows), self.low, self.high)
-        values -= self.mean
-        values /= self.deviation
-        values[np.isnan(values)] = 0
-        return values
+        return np.nan_to_num((np.clip(self.read(rows), self.low, self.high) - self.mean) / self.deviation, copy=False)
+
+    def shape(self, rows: Predictions) -> Shape:
+        if self.level is not None:
+            return (Shape.of(rows, self.source, levels={self.level: 1.0}) + -self.mean) * (1 / self.deviation)
+        heights = tuple((end - self.mean) / self.deviation for end in (self.low, self.high))
+        line = self.source.model_copy(update={"knots": (self.low, self.high), "heights": heights})
+        return Shape((Summand(coefficient=1, factors=(line,)),), self(rows))
 
 
 @dataclass(frozen=True)
@@ -91,40 +107,50 @@ class Columns:
     @property
     def fewest(self) -> int:
         """The smallest group of rows that a hypothesis may describe."""
-        return max(self.rows.smallest_group, FEWEST_ROWS)
+        return max(self.rows.smallest_group, thresholds.FEWEST_IN_GROUP)
 
     @cached_property
-    def groupings(self) -> list[tuple[Grouping, Ints]]:
-        found = [Grouping(name, column.labels, partial(_codes, name)) for name, column in self.rows.categories.items()]
-        found += [
-            Grouping(name, ("present", MISSING), partial(_is_missing, name), only_missing=True)
-            for name, values in self.rows.numbers.items()
-            if name not in self.rows.categories and np.isnan(values).any()
-        ]
-        coded = [(grouping, grouping.read(self.rows).astype(np.intp)) for grouping in found]
-        return [(grouping, codes) for grouping, codes in coded if codes.min() < codes.max()]
+    def groupings(self) -> list[Grouping]:
+        rows, gaps = self.rows, (name for name, values in self.rows.numbers.items() if np.isnan(values).any())
+        sources = [Factor(of="level", column=name) for name in rows.categories]
+        sources += [Factor(of="missing", column=name) for name in gaps if name not in rows.categories]
+        found = (Grouping.of(source.column or "", source, rows) for source in sources)
+        return [grouping for grouping in found if np.ptp(grouping.codes)]
+
+    @cached_property
+    def cycles(self) -> list[Grouping]:
+        """Those of the calendar, or of step numbers, that these rows go through often enough."""
+        if (time := self.rows.time) is None or np.abs(time.values[[0, -1]]).max() > 2**53:
+            return []
+        span = time.values[-1] - time.values[0]
+        if time.is_calendar:
+            return [Grouping.of(cycle.of, cycle, self.rows) for cycle, least in CALENDAR if span >= least]
+        sizes = (
+            size for size in thresholds.STEP_PERIODS if min(span, time.step[-1]) >= thresholds.LEAST_STEP_PERIODS * size
+        )
+        return [Grouping.of(f"step in a cycle of {size}", Factor(of="step", period=size), self.rows) for size in sizes]
 
     @cached_property
     def prediction(self) -> Score | None:
-        return Score.of("the prediction", lambda rows: rows.predicted, self.rows)
+        return Score.of("the prediction", PREDICTION, self.rows)
 
     @cached_property
     def prediction_bins(self) -> Ints:
-        return quantile_bins(self.rows.predicted, int(np.clip(len(self.rows) // 40, 1, PREDICTION_BINS)))
+        return quantile_bins(self.rows.predicted, int(np.clip(len(self.rows) // 40, 1, thresholds.PREDICTION_BINS)))
 
     @cached_property
     def numbers(self) -> list[Score]:
-        scores = (Score.of(name, partial(_numbers, name), self.rows) for name in self.rows.numbers)
+        scores = (Score.of(name, Factor(of="number", column=name), self.rows) for name in self.rows.numbers)
         return [score for score in scores if score]
 
     @cached_property
     def scores(self) -> list[Score]:
         """The numbers, then the commonest levels of each category."""
-        named = [pair for pair in self.groupings if pair[0].name not in self.rows.numbers]
+        named = [grouping for grouping in self.groupings if grouping.name not in self.rows.numbers]
         levels = (
             grouping.score(level, self.rows)
-            for grouping, codes in named
-            for level in self._common_levels(codes)[: max(MOST_LEVEL_SCORES // len(named), 1)]
+            for grouping in named
+            for level in self._common_levels(grouping.codes)[: max(thresholds.MOST_LEVEL_SCORES // len(named), 1)]
         )
         return self.numbers + [score for score in levels if score]
 
@@ -134,14 +160,10 @@ class Columns:
         return np.array([score(self.rows) for score in self.scores]).reshape(len(self.scores), len(self.rows))
 
     @cached_property
-    def gram(self) -> Floats:
-        return self.matrix @ self.matrix.T
-
-    @cached_property
     def product_squares(self) -> Floats:
         """For each pair of scores, the sum of squares of their product about its mean."""
         squares = self.matrix**2
-        return squares @ squares.T - self.gram**2 / len(self.rows)
+        return squares @ squares.T - (self.matrix @ self.matrix.T) ** 2 / len(self.rows)
 
     @cached_property
     def bins(self) -> dict[str, Bins]:
@@ -158,19 +180,7 @@ class Columns:
 
     def _common_levels(self, codes: Ints) -> list[int]:
         counts = np.bincount(codes)
-        common = np.minimum(counts, len(codes) - counts) >= max(COMMON_LEVEL * len(codes), 2 * self.fewest)
+        common = np.minimum(counts, len(codes) - counts) >= max(thresholds.COMMON_LEVEL * len(codes), 2 * self.fewest)
         levels = [int(level) for level in np.argsort(-counts, kind="stable") if common[level]]
         # Of two levels, either says all that the other does.
         return levels[1:] if np.count_nonzero(counts) == 2 else levels
-
-
-def _numbers(name: str, rows: Predictions) -> Floats:
-    return rows.numbers[name]
-
-
-def _codes(name: str, rows: Predictions) -> Ints:
-    return rows.categories[name].codes
-
-
-def _is_missing(name: str, rows: Predictions) -> Ints:
-    return np.isnan(rows.numbers[name]).astype(np.int8)

@@ -1,4 +1,4 @@
-"""The small figure beside each hypothesis."""
+"""The small figure beside each hypothesis. Its caption comes with the story."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -41,6 +41,19 @@ class Profile:
             levels = part.by(bins)
         return Profile(ratio(sums(bins, winsorised(values[known], tail=0.01)), levels.rows), levels)
 
+    @property
+    def turns(self) -> list[tuple[float, float]]:
+        """Where the mean residual is lowest and highest, and what it is there."""
+        mean = self.levels.mean
+        ends = sorted({int(mean.argmin()), int(mean.argmax())})
+        # A U has two arms: name the other one too, when it rises at least half as far.
+        arms = [
+            end
+            for end, near in ((0, ends[0]), (len(mean) - 1, ends[-1]))
+            if abs(mean[end] - mean[near]) > np.ptp(mean) / 2
+        ]
+        return [(float(self.x[at]), float(mean[at])) for at in sorted({*ends, *arms})]
+
     def means(self, label: str = "") -> Mark:
         return _means(self.x, self.levels.mean, self.levels.margin, label)
 
@@ -59,10 +72,10 @@ def _means(x: Floats | Ints, mean: Floats, margin: Floats, label: str = "") -> M
     return charts.mark("means", label, x=x, y=mean, low=mean - margin, high=mean + margin)
 
 
-def _residual_plot(title: str, caption: str, x: Axis, rows: Predictions, *marks: Mark) -> Plot:
+def _residual_plot(title: str, x: Axis, rows: Predictions, *marks: Mark) -> Plot:
     heights = [part for mark in marks for part in (mark.low, mark.high) if part]
     y = charts.axis(words.labelled("Mean residual", rows.unit), 0, *heights)
-    return charts.plot(title, caption, x, y, charts.mark("hline", y=0), *marks)
+    return charts.plot(title, "", x, y, charts.mark("hline", y=0), *marks)
 
 
 def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int) -> list[Mark]:
@@ -74,35 +87,35 @@ def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int)
     ]
 
 
-def along(name: str | None, caption: str, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
+def along(name: str | None, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
     """The mean residual against a column, or without a name against the prediction."""
     known = np.isfinite(values)
     if known.sum() < FEW_ROWS and sample.rows.smallest_group == 1:
         x = charts.axis(axis_label(name, sample.rows), values[known])
         y = charts.axis(words.labelled("Residual", sample.rows.unit), 0, sample.residual[known])
         points = charts.mark("points", x=values[known], y=sample.residual[known])
-        return charts.plot(f"Residual by {name or 'prediction'}", caption, x, y, charts.mark("hline", y=0), points)
+        return charts.plot(f"Residual by {name or 'prediction'}", "", x, y, charts.mark("hline", y=0), points)
     means = _means_apart(values, inside, sample, most=12)
     x = charts.axis(axis_label(name, sample.rows), *(mark.x for mark in means))
-    return _residual_plot(f"Residual by {name or 'prediction'}", caption, x, sample.rows, *means)
+    return _residual_plot(f"Residual by {name or 'prediction'}", x, sample.rows, *means)
 
 
 def axis_label(name: str | None, rows: Predictions) -> str:
     return name or words.labelled("Predicted", rows.unit)
 
 
-def lines(label: str, title: str, caption: str, profiles: dict[str, Profile], rows: Predictions) -> Plot:
+def lines(label: str, title: str, profiles: dict[str, Profile], rows: Predictions) -> Plot:
     """The mean residual against a number, for each of a few sets of rows."""
     x = charts.axis(label, *(profile.x for profile in profiles.values()))
     y = charts.axis(words.labelled("Mean residual", rows.unit), 0, *(one.levels.mean for one in profiles.values()))
     marks = [charts.mark("line", name, x=profile.x, y=profile.levels.mean) for name, profile in profiles.items()]
-    return charts.plot(title, caption, x, y, charts.mark("hline", y=0), *marks)
+    return charts.plot(title, "", x, y, charts.mark("hline", y=0), *marks)
 
 
-def over_time(caption: str, sample: Sample, *marks: Mark, inside: Mask | None = None) -> Plot:
+def over_time(sample: Sample, *marks: Mark, inside: Mask | None = None) -> Plot:
     time = sample.rows.timeline
     means = _means_apart(time.local, inside, sample, most=24)
-    return _residual_plot("Residual over time", caption, charts.time_axis(time), sample.rows, *means, *marks)
+    return _residual_plot("Residual over time", charts.time_axis(time), sample.rows, *means, *marks)
 
 
 def shown_levels(levels: Levels, interest: Floats, fewest: int, most: int = MOST_NAMES) -> Ints:
@@ -113,7 +126,6 @@ def shown_levels(levels: Levels, interest: Floats, fewest: int, most: int = MOST
 
 def by_level(
     label: str,
-    caption: str,
     names: Sequence[str],
     levels: Levels,
     shown: Ints,
@@ -125,22 +137,26 @@ def by_level(
     title, mean, margin = f"Residual by {label}", levels.mean[shown], levels.margin[shown]
     if in_order:
         x = charts.named_axis(label, [names[level] for level in shown])
-        return _residual_plot(title, caption, x, rows, _means(np.arange(len(shown)), mean, margin))
+        return _residual_plot(title, x, rows, _means(np.arange(len(shown)), mean, margin))
     order = np.argsort(mean, kind="stable")
     low, high = (mean - margin)[order], (mean + margin)[order]
     x = charts.axis(words.labelled("Mean residual", rows.unit), 0, low, high)
     y = charts.named_axis("", [words.shorten(names[level], 2 * NAME_WIDTH) for level in shown[order]])
     ranges = charts.mark("ranges", x=mean[order], y=np.arange(len(shown)), low=low, high=high)
-    return charts.plot(title, caption, x, y, charts.mark("vline", x=0), ranges)
+    return charts.plot(title, "", x, y, charts.mark("vline", x=0), ranges)
 
 
-def bars(title: str, caption: str, label: str, names: Sequence[str], y_label: str, heights: Floats) -> Plot:
+def scores_by(name: str, labels: Sequence[str], scores: Floats, rows: Predictions) -> Plot:
+    return bars(f"{rows.loss.label} by {name}", name, labels, words.labelled(rows.loss.label, rows.unit), scores)
+
+
+def bars(title: str, label: str, names: Sequence[str], y_label: str, heights: Floats) -> Plot:
     x = charts.named_axis(label, [words.shorten(name, NAME_WIDTH) for name in names])
     layer = charts.mark("bars", x=np.arange(len(names)), y=heights)
-    return charts.plot(title, caption, x, charts.axis(y_label, 0, heights), layer)
+    return charts.plot(title, "", x, charts.axis(y_label, 0, heights), layer)
 
 
-def histogram(label: str, caption: str, values: Floats, rows: Predictions, marked: float) -> Plot:
+def histogram(label: str, values: Floats, rows: Predictions, marked: float) -> Plot:
     """The share of rows at each value, with one bar centred on the marked value."""
     low, high = shown_range(values, rows)
     width = float(f"{(max(high, marked) - min(low, marked)) / HISTOGRAM_BARS:.2g}") or 1.0
@@ -150,10 +166,10 @@ def histogram(label: str, caption: str, values: Floats, rows: Predictions, marke
     x = charts.axis(words.labelled(label, rows.unit), marked - width, marked + width, np.append(centres, marked))
     y = charts.axis("Rows (%)", np.append(heights, 0))
     marks = charts.mark("bars", x=centres, y=heights), charts.mark("vline", x=marked)
-    return charts.plot(f"Rows by {label.lower()}", caption, x, y, *marks)
+    return charts.plot(f"Rows by {label.lower()}", "", x, y, *marks)
 
 
-def actual_by_prediction(caption: str, rows: Predictions, *marks: Mark, flagged: Mask | None = None) -> Plot:
+def actual_by_prediction(rows: Predictions, *marks: Mark, flagged: Mask | None = None) -> Plot:
     axes = []
     for label, values in (("Predicted", rows.predicted), ("Actual", rows.actual)):
         ends = shown_range(values, rows)
@@ -161,4 +177,4 @@ def actual_by_prediction(caption: str, rows: Predictions, *marks: Mark, flagged:
         axes.append(charts.axis(words.labelled(label, rows.unit), shown))
     positions = None if flagged is None else np.flatnonzero(flagged)
     cloud = charts.cloud(rows.predicted, rows.actual, axes[0], axes[1], rows, flagged=positions)
-    return charts.plot("Actual against predicted", caption, axes[0], axes[1], *cloud, *marks)
+    return charts.plot("Actual against predicted", "", axes[0], axes[1], *cloud, *marks)

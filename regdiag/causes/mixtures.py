@@ -6,24 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from regdiag.causes import thresholds
 from regdiag.data.rows import Predictions
 from regdiag.stats.numeric import Floats, Ints, correlation, ranks, varies
 from regdiag.stats.regression import least_squares
-
-# In fewer rows, honest columns line up with the answer by chance.
-FEWEST_ROWS = 30
-# An identity shows in this many rows as well as in all of them...
-ROWS_COMPARED = 200
-# ...if it holds in this much of them, to within this share of the spread, which allows for rounding.
-MOSTLY, EXACT = 0.7, 0.01
-# Among many values, a few lie close together by chance. A list of prices repeats far more exactly.
-SAME_PRICE = 0.0005
-# Without an identity, the actual's exponent must be 1 within three standard errors, each under this. The error varies
-# less than the prediction, so its exponent is allowed twice that.
-EXPONENT_ERROR = 0.15
-# A ratio that varies less than this is no price: the column is a close, honest proxy.
-LEAST_PRICE_SPREAD = 0.02
-UNRELATED = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,13 +38,13 @@ class Mixture:
     def agrees(self, values: Floats, order: Ints, tolerance: float) -> Floats:
         """For each line of values, the share of neighbours in this order that agree while their actuals differ."""
         differ = np.diff(self.actual[order]) != 0
-        if np.count_nonzero(differ) < FEWEST_ROWS / 2:
+        if np.count_nonzero(differ) < thresholds.FEWEST_FOR_PROXY / 2:
             return np.zeros(values.shape[:-1])
         return np.asarray((np.abs(np.diff(values))[..., differ] <= tolerance).mean(axis=-1))
 
     @cached_property
     def tolerance(self) -> float:
-        return EXACT * float(min(self.actual.std(), self.rest.std()))
+        return thresholds.ROUNDED * float(min(self.actual.std(), self.rest.std()))
 
 
 def mixed_columns(numbers: Mapping[str, Floats], rows: Predictions) -> Iterator[tuple[str, str]]:
@@ -80,7 +66,7 @@ def _mixture(table: Floats, index: int) -> Mixture | None:
     # Shuffled, so that the first few rows stand for all of them.
     usable = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(lines).all(axis=0)))
     column, actual, predicted = lines[:, usable]
-    if len(usable) < FEWEST_ROWS or not (varies(column) and varies(actual)):
+    if len(usable) < thresholds.FEWEST_FOR_PROXY or not (varies(column) and varies(actual)):
         return None
     return Mixture(usable, column, actual, predicted)
 
@@ -88,26 +74,30 @@ def _mixture(table: Floats, index: int) -> Mixture | None:
 def _fits_a_column(mixture: Mixture, table: Floats, index: int) -> bool:
     """Whether the rest is another column. Of the two, the disguise is the one that knows the error."""
     (_, exponent), (_, error) = mixture.fit
-    if error < EXPONENT_ERROR and exponent <= 0.5:  # Spares comparing most columns with every other.
+    if error < thresholds.EXPONENT_ERROR and exponent <= 0.5:  # Spares comparing most columns with every other.
         return False
-    some = np.arange(min(len(mixture.rows), ROWS_COMPARED))
+    some = np.arange(min(len(mixture.rows), thresholds.IDENTITY_ROWS))
     others = table[2:, mixture.rows[some]]
     shares = np.maximum(
         *(mixture.agrees(mixture.rest[some] + sign * others, some, mixture.tolerance) for sign in (1, -1))
     )
     shares[index] = 0
-    if shares.max() < MOSTLY:
+    if shares.max() < thresholds.MOSTLY_HOLDS:
         return False
     own, other = (len(np.unique(table[2 + line, mixture.rows])) for line in (index, shares.argmax()))
     # When that cannot be told, the product is the one with more distinct values.
-    return bool(exponent > 0.5 if error < EXPONENT_ERROR or 0.9 < own / other < 1 / 0.9 else own > other)
+    return bool(exponent > 0.5 if error < thresholds.EXPONENT_ERROR or 0.9 < own / other < 1 / 0.9 else own > other)
 
 
 def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
     """Whether the column is the actual times a price that is not in the table."""
     distinct = len(np.unique(mixture.actual))
-    some = np.argsort(mixture.rest[:ROWS_COMPARED])
-    if distinct >= FEWEST_ROWS and mixture.agrees(mixture.rest[some], some, SAME_PRICE * mixture.rest.std()) >= MOSTLY:
+    some = np.argsort(mixture.rest[: thresholds.IDENTITY_ROWS])
+    if (
+        distinct >= thresholds.FEWEST_FOR_PROXY
+        and mixture.agrees(mixture.rest[some], some, thresholds.SAME_PRICE * mixture.rest.std())
+        >= thresholds.MOSTLY_HOLDS
+    ):
         return True
     if any(_is_fixed_by_level(mixture, category.codes[mixture.rows]) for category in rows.categories.values()):
         return True
@@ -116,24 +106,30 @@ def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
         return False
     slopes, errors = mixture.fit
     zero = rows.actual[np.isfinite(values)] == 0
-    if np.count_nonzero(zero) >= FEWEST_ROWS and np.array_equal(zero, values[np.isfinite(values)] == 0):
+    if np.count_nonzero(zero) >= thresholds.FEWEST_FOR_PROXY and np.array_equal(zero, values[np.isfinite(values)] == 0):
         return bool(abs(slopes[1] - 1) < 0.3 + 3 * errors[1])
     # Without a working model the two slopes are one, which an honest column can match by chance.
     working = (
         correlation(mixture.actual, mixture.predicted) > 0.5
         and 0.7 < mixture.actual.std() / mixture.predicted.std() < 2
     )
-    fits = errors[0] < EXPONENT_ERROR and errors[1] < 2 * EXPONENT_ERROR and np.all(np.abs(slopes - 1) < 3 * errors)
-    return bool(working and fits and mixture.rest.std() > LEAST_PRICE_SPREAD and _is_unrelated(mixture, values, rows))
+    fits = (
+        errors[0] < thresholds.EXPONENT_ERROR
+        and errors[1] < 2 * thresholds.EXPONENT_ERROR
+        and np.all(np.abs(slopes - 1) < 3 * errors)
+    )
+    return bool(
+        working and fits and mixture.rest.std() > thresholds.LEAST_PRICE_SPREAD and _is_unrelated(mixture, values, rows)
+    )
 
 
 def _is_unrelated(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
     """Whether the supposed price follows no other column. An honest feature usually has neighbours."""
     others = (ranks(other[mixture.rows]) for other in rows.numbers.values() if other is not values)
-    limit = max(UNRELATED, 4 / np.sqrt(len(mixture.rows)))
+    limit = max(thresholds.UNRELATED, 4 / np.sqrt(len(mixture.rows)))
     return all(abs(correlation(mixture.rest, other)) < limit for other in others)
 
 
 def _is_fixed_by_level(mixture: Mixture, codes: Ints) -> bool:
-    order = np.argsort(codes[: 5 * ROWS_COMPARED], kind="stable")
-    return bool(mixture.agrees(mixture.rest[order], order, mixture.tolerance) >= MOSTLY)
+    order = np.argsort(codes[: 5 * thresholds.IDENTITY_ROWS], kind="stable")
+    return bool(mixture.agrees(mixture.rest[order], order, mixture.tolerance) >= thresholds.MOSTLY_HOLDS)

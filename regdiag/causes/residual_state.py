@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from regdiag import words
-from regdiag.causes.columns import Columns
+from regdiag.causes import thresholds
+from regdiag.causes.columns import Columns, Grouping
+from regdiag.causes.corrections import Shape, levels_of
 from regdiag.data.rows import Predictions
 from regdiag.stats.groups import means, sums
 from regdiag.stats.lags import lag_pairs
 from regdiag.stats.numeric import Floats, Ints, Mask, fraction, ratio, stratified_positions
-
-# Enough to see a pattern worth 1% of the error, and to hold 20 rows of a segment that has 0.1% of them.
-SAMPLE_ROWS = 20_000
-# An offset under this share of the RMSE is not worth its digits.
-NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
@@ -43,20 +39,23 @@ class Levels:
 
 @dataclass(frozen=True)
 class Errors:
-    """Residuals after the causes found so far. Rows set aside have weight 0."""
+    """The loss's working residuals after the causes found so far. Rows set aside have weight 0.
+
+    Their weighted squares are the loss to second order, and squared error exactly.
+    """
 
     rows: Predictions
     residual: Floats
     weight: Floats
-    # The model's whole squared error, of which every share is a fraction.
+    # The model's whole loss, of which every share is a fraction.
     whole: float
     # Error that is gone from the residual but that no listed fix would remove: luck in fitting, and symptoms.
     unfixed: float = 0.0
 
     @staticmethod
     def of(rows: Predictions) -> Errors:
-        weight = np.ones(len(rows)) if rows.weight is None else rows.weight / rows.weight.mean()
-        return Errors(rows, rows.residual, weight, float((weight * rows.residual) @ rows.residual))
+        residual, weight = rows.working()
+        return Errors(rows, residual, weight, float((weight * residual) @ residual))
 
     @cached_property
     def weighted(self) -> Floats:
@@ -79,17 +78,46 @@ class Errors:
         return int(np.count_nonzero(self.kept))
 
     @property
-    def rmse(self) -> float:
+    def rms(self) -> float:
+        """The typical size of a residual."""
         return float(np.sqrt(fraction(self.total + self.unfixed, self.mass)))
+
+    def score(self, removed: float = 0) -> float:
+        """The loss's own metric, such as RMSE, once so much more of the error is gone."""
+        curvature = self.rows.loss.curvature(self.rows.predicted)
+        mass = self.mass if curvature is None else float((self.weight / curvature).sum())
+        return float(self.rows.loss.score(fraction(max(self.total + self.unfixed - removed, 0), mass)))
+
+    def scores(self, codes: Any, size: int = 0) -> Floats:
+        """The same for each group."""
+        curvature = self.rows.loss.curvature(self.rows.predicted)
+        mass = sums(codes, self.weight if curvature is None else self.weight / curvature, size)
+        return np.asarray(self.rows.loss.score(ratio(sums(codes, self.weighted * self.residual, size), mass)))
 
     def mean(self, values: Floats) -> float:
         return fraction(float(self.weight @ values), self.mass)
+
+    def centre(self, shape: Shape) -> Shape:
+        """The shape less its mean, so that it takes no credit for a constant offset."""
+        return shape + -self.mean(shape.values)
+
+    def fit(self, shape: Floats) -> tuple[float, float]:
+        """The multiple of a shape that is nearest to the residual, and the error that it removes."""
+        along = float(self.weighted @ shape)
+        multiple = fraction(along, float((self.weight * shape) @ shape))
+        return multiple, min(multiple * along, self.total)
+
+    def group_means(self, grouping: Grouping) -> Shape:
+        """Each level's mean residual, less that of all rows."""
+        levels, overall = self.by(levels_of(grouping.source, self.rows).codes), self.mean(self.residual)
+        offsets = {grouping.labels[code]: float(levels.mean[code]) - overall for code in np.flatnonzero(levels.rows)}
+        return Shape.of(self.rows, grouping.source, levels=offsets)
 
     def held(self, inside: Mask) -> float:
         """The squared error in these rows."""
         return float(self.weighted[inside] @ self.residual[inside])
 
-    def by(self, codes: Ints, size: int = 0) -> Levels:
+    def by(self, codes: Ints | Mask, size: int = 0) -> Levels:
         codes = codes.astype(np.intp, copy=False)
         mass = sums(codes, self.weight, size)
         rows = np.bincount(codes if self.size == len(codes) else codes[self.kept], minlength=len(mass))
@@ -107,7 +135,7 @@ class Errors:
         return replace(self, residual=self.residual - correction)
 
     def absorbing(self, symptom: Floats) -> Self:
-        """Hide a pattern from the rest of the search, without counting it as fixed in later RMSEs."""
+        """Hide a pattern from the rest of the search, without counting it as fixed in later scores."""
         left = self.minus(symptom)
         return replace(left, unfixed=self.unfixed + self.total - left.total)
 
@@ -116,7 +144,7 @@ class Errors:
 
     def sample(self, earlier: Sample | None = None) -> Sample:
         """The rows to search. An earlier sample of the same rows lends its prepared columns."""
-        positions = stratified_positions(self.size, SAMPLE_ROWS)
+        positions = stratified_positions(self.size, thresholds.SAMPLE_ROWS)
         if self.size < len(self.rows):
             positions = np.flatnonzero(self.kept)[positions]
         if earlier is not None and np.array_equal(earlier.positions, positions):
@@ -128,19 +156,10 @@ class Errors:
         residual, weight = self.residual[positions], self.weight[positions]
         return Sample(columns.rows, residual, weight, self.whole, columns=columns, positions=positions)
 
-    def amount(self, value: float) -> str:
-        return words.amount(value, self.rows.unit)
-
-    def offset(self, mean_residual: float) -> str:
-        """15.2 MW too high."""
-        if abs(mean_residual) < NEGLIGIBLE * self.rmse:
-            return "about right"
-        return f"{self.amount(abs(mean_residual))} {words.direction(mean_residual)}"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Sample(Errors):
-    """Up to `SAMPLE_ROWS` of the rows, none of them set aside, with their columns ready to search."""
+    """Up to `thresholds.SAMPLE_ROWS` of the rows, none of them set aside, with their columns ready to search."""
 
     columns: Columns
     positions: Ints
@@ -169,11 +188,3 @@ class Sample(Errors):
         rows = self.rows.take(inside)
         parts = {name: getattr(self, name)[inside] for name in ("residual", "weight", "positions")}
         return replace(self, rows=rows, columns=Columns(rows), **parts)
-
-    def exactly(self, value: float) -> str:
-        """A value that rows share, with every digit that a search of the table needs."""
-        return f"exactly {words.with_unit(words.plain(value, 15), self.rows.unit)}"
-
-    def value(self, value: float) -> str:
-        """An actual or a prediction, with the digits that tell it from its neighbours."""
-        return words.with_unit(words.to_scale(value, float(self.rows.actual.std())), self.rows.unit)

@@ -2,27 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import fdtrc
 
-from regdiag.causes.columns import Reader
+from regdiag.causes import thresholds
+from regdiag.causes.columns import Grouping
+from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.stats.groups import sums
-from regdiag.stats.numeric import Floats, fraction
-
-# The chance that one kind of cause accuses a sound model, after allowing for every place it looked.
-FALSE_ALARM = 0.001
-# Smaller patterns are in every real model, and not worth a reader's time.
-LEAST_SHARE = 0.02
-# Beyond this, the estimate of how long errors linger is itself too unsure to use.
-MOST_MEMORY = 0.97
-# A correction that really removes the extra error of a place beats the mere claim that the place is broken.
-EXCESS_CREDIT = 0.8
-
-Shape = Callable[[Errors], Floats]
+from regdiag.stats.numeric import Floats, Mask, bonferroni, fraction
 
 
 @dataclass(frozen=True)
@@ -38,19 +29,22 @@ class Pattern:
     tries: float = 1
     # Tells apart several causes of one kind in the same columns.
     level: int | None = None
-    # For a cause confined to some rows: 1 in those rows.
-    place: Reader | None = None
-    # Whether the model is broken there and not just offset, and its error there beyond the usual.
-    broken: bool = False
+    # Whether it leaves the mean residual alone, and so takes no credit for a constant offset.
+    is_centred: bool = False
+    # Set if its first term holds an offset for each level, which all rows give better than the sample.
+    grouping: Grouping | None = None
+    # The rows in which the model is broken and not just offset, and its error there beyond the usual.
+    broken: Mask | None = None
     excess: float = 0.0
-    # Above 1 for a plain explanation that should win when a richer one fits hardly better.
     preference: float = 1.0
     # The gain from a constant offset that it removes in passing, and that says nothing for it against a column.
     borrowed: float = 0.0
 
-    @property
-    def key(self) -> tuple[str, tuple[str, ...], int | None]:
-        return self.kind, self.columns, self.level
+    def on(self, errors: Errors) -> Shape:
+        """The shape on other rows than the sample's."""
+        shape = Shape.of_terms(self.shape.terms[1 if self.grouping else 0 :], errors.rows)
+        shape = errors.group_means(self.grouping) + shape if self.grouping else shape
+        return errors.centre(shape) if self.is_centred else shape
 
 
 @dataclass(frozen=True)
@@ -60,37 +54,23 @@ class Fit:
     fresh_gain: float
     # The gain less what searching would have won by luck.
     merit: float
-    chance: float
+    p_value: float
 
     def counts(self, least_gain: float) -> bool:
-        return self.chance < FALSE_ALARM and self.fresh_gain >= least_gain
+        return self.p_value < thresholds.FALSE_ALARM and self.fresh_gain >= least_gain
 
 
-def offset_everywhere(pattern: Pattern) -> Pattern:
-    """The rival to an offset in one place: the same step, with the other rows offset the opposite way."""
-    return replace(pattern, shape=centred(pattern.shape), tries=2 * pattern.tries, place=None)
-
-
-def fixed(read: Reader) -> Shape:
-    """A shape that depends on the rows alone."""
-    return lambda errors: read(errors.rows)
-
-
-def centred(shape: Shape) -> Shape:
-    """The shape less its mean, so that it takes no credit for a constant offset."""
-
-    def around_zero(errors: Errors) -> Floats:
-        values = shape(errors)
-        return values - errors.mean(values)
-
-    return around_zero
-
-
-def scaled_to_fit(shape: Floats, errors: Errors) -> tuple[Floats, float]:
-    """The multiple of a shape that is nearest to the residual, and the squared error that it removes."""
-    along = float(errors.weighted @ shape)
-    size = fraction(along, float((errors.weight * shape) @ shape))
-    return size * shape, min(size * along, errors.total)
+def winner(fits: list[Fit]) -> Fit | None:
+    """The fit with most merit. Against a missed feature, what it borrows does not count."""
+    if not fits:
+        return None
+    leader, *others = sorted(fits, key=lambda fit: -fit.merit)
+    own_merit = leader.merit - leader.pattern.borrowed * leader.pattern.preference
+    return (
+        winner(others)
+        if any(fit.pattern.kind == "missed_feature" and fit.merit > own_merit for fit in others)
+        else leader
+    )
 
 
 def on_fresh_rows(gain: float, noise: float, pattern: Pattern) -> float:
@@ -100,33 +80,34 @@ def on_fresh_rows(gain: float, noise: float, pattern: Pattern) -> float:
 
 
 def assess(pattern: Pattern, sample: Sample) -> Fit:
-    gain, noise, luck, chance = _judge(pattern.shape(sample), sample, pattern.parameters)
-    credit = max(gain * pattern.preference, EXCESS_CREDIT * pattern.excess)
+    gain, noise, luck, p_value = _f_test(pattern.shape.values, sample, pattern.is_centred, pattern.parameters)
+    credit = max(gain * pattern.preference, thresholds.EXCESS_CREDIT * pattern.excess)
     merit = credit - (luck + noise) * pattern.parameters - 2 * luck * math.log(pattern.tries)
-    return Fit(pattern, on_fresh_rows(gain, noise, pattern), merit, chance * pattern.tries)
+    return Fit(pattern, on_fresh_rows(gain, noise, pattern), merit, bonferroni(p_value, pattern.tries))
 
 
 def beats_chance(shape: Floats, sample: Sample, parameters: float, tries: float) -> float:
     """What the shape gains, or 0 if the best of so many tries could have gained as much by luck."""
-    gain, _, _, chance = _judge(shape, sample, parameters)
-    return gain if chance * tries < FALSE_ALARM else 0.0
+    gain, _, _, p_value = _f_test(shape, sample, False, parameters)
+    return gain if bonferroni(p_value, tries) < thresholds.FALSE_ALARM else 0.0
 
 
-def _judge(shape: Floats, sample: Sample, parameters: float) -> tuple[float, float, float, float]:
+def _f_test(shape: Floats, sample: Sample, is_centred: bool, parameters: float) -> tuple[float, float, float, float]:
     """The gain; what one parameter gains among even, independent errors, and by luck here; the F test's p-value."""
-    correction, gain = scaled_to_fit(shape, sample)
+    shape = shape - sample.mean(shape) if is_centred else shape
+    multiple, gain = sample.fit(shape)
     freedom = sample.size - parameters - 1
     if gain <= 0 or freedom < 3:
         return 0, 0, 0, 1
     noise = (sample.total - gain) / freedom
-    luck = noise * inflation(correction, sample)
+    luck = noise * variance_inflation(multiple * shape, sample)
     return gain, noise, luck, float(fdtrc(parameters, freedom, gain / parameters / luck)) if luck > 0 else 0
 
 
-def inflation(correction: Floats, sample: Sample) -> float:
-    """How many times more a shape gains by luck than it would among even, independent errors.
+def variance_inflation(correction: Floats, sample: Sample) -> float:
+    """A sandwich estimate, clustered by time step and with an AR(1) factor, over the variance among iid errors.
 
-    Luck is greater where the shape rests on noisy or heavily weighted rows, on rows that share a
+    It is greater where the shape rests on noisy or heavily weighted rows, on rows that share a
     moment, or on errors that linger.
     """
     left = sample.residual - correction
@@ -140,18 +121,18 @@ def inflation(correction: Floats, sample: Sample) -> float:
         expected *= len(np.unique(sample.rows.horizon))
     if sample.rows.time is not None:
         pulls, lefts, levers = (sums(sample.rows.time.step, values) for values in (pull, left, lever))
-        observed = max(observed, float(pulls @ pulls) * _lingering(_memory(pulls)))
+        observed = max(observed, float(pulls @ pulls) * _ar1_factor(_lag_one_correlation(pulls)))
         # A short stretch shows little of its own wandering, so that of the whole period counts too.
         shared = fraction(float(lefts @ lefts), len(left)) * fraction(float(levers @ levers), len(left) / len(lefts))
-        expected = max(expected, shared * _lingering(_memory(lefts) * _memory(levers)))
+        expected = max(expected, shared * _ar1_factor(_lag_one_correlation(lefts) * _lag_one_correlation(levers)))
     return max(fraction(max(observed, expected), float(lever @ shape) * remaining / sample.size), 1)
 
 
-def _memory(values: Floats) -> float:
+def _lag_one_correlation(values: Floats) -> float:
     return max(fraction(float(values[1:] @ values[:-1]), float(values @ values)), 0)
 
 
-def _lingering(memory: float) -> float:
+def _ar1_factor(memory: float) -> float:
     """How many times the variance of a long sum grows when each term keeps this much of the last."""
-    memory = min(memory, MOST_MEMORY)
+    memory = min(memory, thresholds.MOST_MEMORY)
     return (1 + memory) / (1 - memory)

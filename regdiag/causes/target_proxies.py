@@ -1,25 +1,11 @@
-"""Columns that are only the answer in disguise, and would otherwise be named as its cause."""
+"""Target proxies: columns that are only the answer in disguise, and would otherwise be named as its cause."""
 
 import numpy as np
 
-from regdiag.causes.mixtures import FEWEST_ROWS, mixed_columns
+from regdiag.causes import thresholds
+from regdiag.causes.mixtures import mixed_columns
 from regdiag.data.rows import MISSING, Category, Predictions
 from regdiag.stats.numeric import Floats, Ints, ranks, ratio, stratified_positions, varies
-
-# An identity shows in this many rows as well as in all of them.
-ROWS_TRIED = 2_000
-# A copy differs from its source by under this share of the model's typical error, and of the source's spread.
-COPY, COPY_OF_SPREAD = 0.03, 0.004
-# Sorted by its source, a function changes course under this share as often as it does when shuffled.
-TURNS = 0.01
-# At this share it has too little order to be even a rounded function.
-SOME_ORDER = 0.8
-# A column can be bins only if its values repeat this often.
-ROWS_PER_BIN = 5
-# Bins are cut from a continuum. Groups that lie this many times further apart than neighbouring values are real.
-REAL_GAP = 5.0
-# In a thin tail a few cuts fall in gaps by chance, so this much of them will do.
-MOST_CUTS = 0.9
 
 ACTUAL, PREDICTION, ERROR = "the actual", "the prediction", "the error"
 Sources = list[tuple[str, Floats, Ints]]
@@ -29,7 +15,7 @@ def target_proxies(rows: Predictions) -> dict[str, str]:
     """Each feature that is made from the actual, the prediction or the error, with the reason."""
     if len(rows) < 3:
         return {}
-    rows = rows.take(stratified_positions(len(rows), ROWS_TRIED))
+    rows = rows.take(stratified_positions(len(rows), thresholds.PROXY_ROWS))
     sources = _sources(rows)
     found = {name: _copy(values, rows) or _function(values, sources, rows) for name, values in rows.numbers.items()}
     for name, category in rows.categories.items():
@@ -58,12 +44,12 @@ def _copy(values: Floats, rows: Predictions) -> str | None:
     if np.count_nonzero(known) < 3 or not varies(values[known]):
         return None
     values, actual, predicted, residual = (part[known] for part in (values, rows.actual, rows.predicted, rows.residual))
-    slack = COPY * float(np.median(np.abs(residual)))
+    slack = thresholds.COPY * float(np.median(np.abs(residual)))
     for name, source in ((ACTUAL, actual), (PREDICTION, predicted), (ERROR, residual), (ERROR, -residual)):
         spread = float(np.mean(np.abs(source - np.median(source))))
-        if np.mean(np.abs(values - source)) <= min(slack, COPY_OF_SPREAD * spread):
+        if np.mean(np.abs(values - source)) <= min(slack, thresholds.COPY_OF_SPREAD * spread):
             return f"a copy of {name}"
-    if len(values) >= FEWEST_ROWS and len(rows.numbers) > 1 and _is_rescaled(values, predicted):
+    if len(values) >= thresholds.FEWEST_FOR_PROXY and len(rows.numbers) > 1 and _is_rescaled(values, predicted):
         return f"a function of {PREDICTION}"
     return None
 
@@ -73,24 +59,24 @@ def _is_rescaled(values: Floats, predicted: Floats) -> bool:
     forms = [predicted * np.median(ratio(values * np.sign(predicted), np.abs(predicted)))]
     if predicted.min() > 0:
         forms += [np.log(predicted), np.log1p(predicted), np.log10(predicted)]
-    return any(np.mean(np.abs(values - form)) < COPY_OF_SPREAD * values.std() for form in forms)
+    return any(np.mean(np.abs(values - form)) < thresholds.COPY_OF_SPREAD * values.std() for form in forms)
 
 
 def _function(values: Floats, sources: Sources, rows: Predictions) -> str | None:
     known = np.isfinite(values)
     count = int(np.count_nonzero(known))
-    if count < FEWEST_ROWS or not varies(values[known]):
+    if count < thresholds.FEWEST_FOR_PROXY or not varies(values[known]):
         return None
     distinct, codes = np.unique(values, return_inverse=True)
-    if len(distinct) <= count / ROWS_PER_BIN:
+    if len(distinct) <= count / thresholds.ROWS_PER_BIN:
         return _bins(Category(codes, tuple(MISSING if np.isnan(one) else "" for one in distinct)), sources)
     shuffled = _turns(np.random.default_rng(1).permutation(values[known]))
     for name, source, order in sources:
         turns = _turns(values[order[known[order]]])
-        if name == PREDICTION or turns >= SOME_ORDER * shuffled:
+        if name == PREDICTION or turns >= thresholds.SOME_ORDER * shuffled:
             continue
         # Rounding adds small turns, which leave the ranks almost untouched.
-        exact = turns <= TURNS * shuffled and shuffled >= FEWEST_ROWS / 2
+        exact = turns <= thresholds.TURNS * shuffled and shuffled >= thresholds.FEWEST_FOR_PROXY / 2
         if exact or _rank_gap(values[known], source[known]) < _rounding(name, source, rows):
             return f"a function of {name}"
     return None
@@ -99,8 +85,8 @@ def _function(values: Floats, sources: Sources, rows: Predictions) -> str | None
 def _rounding(name: str, source: Floats, rows: Predictions) -> float:
     """The gap in ranks that rounding may explain: far less than an honest column could come."""
     if name == ACTUAL:
-        return min(COPY * _rank_gap(rows.predicted, source), 1 / len(np.unique(source)))
-    return COPY / 3 * _rank_gap(rows.actual, source)
+        return min(thresholds.COPY * _rank_gap(rows.predicted, source), 1 / len(np.unique(source)))
+    return thresholds.COPY / 3 * _rank_gap(rows.actual, source)
 
 
 def _turns(values: Floats) -> int:
@@ -121,14 +107,18 @@ def _bins(category: Category, sources: Sources) -> str | None:
     counts = np.bincount(category.codes[known], minlength=1)
     total, levels = int(counts.sum()), np.count_nonzero(counts)
     shuffled = total - float(counts @ counts) / max(total, 1)
-    if total < FEWEST_ROWS or not 2 <= levels <= total / ROWS_PER_BIN or shuffled < FEWEST_ROWS / 3:
+    if (
+        total < thresholds.FEWEST_FOR_PROXY
+        or not 2 <= levels <= total / thresholds.ROWS_PER_BIN
+        or shuffled < thresholds.FEWEST_FOR_PROXY / 3
+    ):
         return None
     cut = []
     for name, source, order in sources:
         order = order[known[order]]
         codes = category.codes[order]
         changes = np.flatnonzero(codes[1:] != codes[:-1])
-        if len(changes) - (levels - 1) <= TURNS * shuffled / 4:
+        if len(changes) - (levels - 1) <= thresholds.TURNS * shuffled / 4:
             cut.append((name, np.diff(source[order]), changes))
     if not cut or {ACTUAL, PREDICTION} <= {name for name, _, _ in cut}:
         return None
@@ -136,8 +126,8 @@ def _bins(category: Category, sources: Sources) -> str | None:
     # A prediction with few values may simply be made from this column.
     if name == PREDICTION and np.count_nonzero(steps) < total / 3:
         return None
-    gapless = steps[changes] <= REAL_GAP * _steps_beside(steps, changes)
-    return f"bins of {name}" if gapless.mean() >= MOST_CUTS else None
+    gapless = steps[changes] <= thresholds.REAL_GAP * _steps_beside(steps, changes)
+    return f"bins of {name}" if gapless.mean() >= thresholds.MOST_CUTS else None
 
 
 def _steps_beside(steps: Floats, changes: Ints) -> Floats:

@@ -166,10 +166,10 @@ class Factor(Fact):
     of: Literal["prediction", "number", "level", "missing", "time", "hour", "weekday", "month", "step"]
     column: str | None = None
     period: int | None = Field(default=None, description="The length of a cycle of steps.")
-    levels: dict[str, float] = Field(default={}, description="The value for each label, and 0 for any other.")
+    levels: dict[str, Number] = Field(default={}, description="The value for each label, and 0 for any other.")
     knots: tuple[float, ...] = Field(default=(), description="Joined by straight pieces, and level beyond the ends.")
-    heights: tuple[float, ...] = ()
-    missing: float = Field(default=0, description="The value where the number is missing.")
+    heights: tuple[Number, ...] = ()
+    missing: Number = Field(default=0, description="The value where the number is missing.")
     low: float | None = Field(default=None, description="With `high`: 1 where low < value ≤ high, and 0 elsewhere.")
     high: float | None = None
     transform: Literal["exp", "exp10", "square"] | None = None

@@ -114,3 +114,7 @@ def steady(values: Floats) -> Floats:
     """Without the last bits, which depend on the order in which a sum was added up."""
     mantissa, exponent = np.frexp(values)
     return np.asarray(np.ldexp(np.round(mantissa * 2**40) / 2**40, exponent))
+
+
+def bonferroni(p_value: Any, comparisons: Any) -> Any:
+    return p_value * comparisons

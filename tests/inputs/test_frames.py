@@ -1,4 +1,7 @@
 import re
+import sys
+import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -146,3 +149,28 @@ def test_durations_keep_their_fractions_and_a_missing_prediction_changes_the_ver
     assert value(report, "mae") == approx(0.1 / 86_400, rel=1e-5)
     gappy = pd.concat([table, table[-1:].assign(y_pred=np.nan)])
     assert regdiag.diagnose(gappy).record.model != regdiag.diagnose(table).record.model
+
+
+def test_typed_columns_never_enter_the_code_for_text(table, tmp_path):
+    typed = table.assign(region=np.arange(600) % 3, day=20240101 + np.arange(600) % 28)
+    typed.to_parquet(path := tmp_path / "typed.parquet")
+    regdiag.diagnose(typed)  # Loads the modules, which is a call too.
+
+    def entered(source, **settings):
+        calls = set()
+
+        def watch(frame, event, _):
+            if Path(frame.f_code.co_filename).parent.parts[-2:] == ("inputs", "text"):
+                calls.add(frame.f_code.co_qualname)
+
+        threading.setprofile(watch)
+        sys.setprofile(watch)
+        try:
+            regdiag.diagnose(source, **settings)
+        finally:
+            sys.setprofile(None)
+            threading.setprofile(None)
+        return calls - {"Spelling.of"}
+
+    assert entered(typed) == entered(path) == entered(typed, time="day") == set()
+    assert "parse_numbers" in entered(typed.astype({"y_true": str}))

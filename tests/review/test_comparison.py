@@ -3,6 +3,8 @@ import pytest
 from pytest import approx
 
 import regdiag
+from regdiag.inputs import prepare
+from regdiag.inputs.features import read_columns
 from tests.benchmarks import intervals
 from tests.tables import sound_table
 
@@ -142,3 +144,13 @@ def test_rows_are_matched_by_time_and_entity(table):
         400,
         approx(1, abs=1e-4),
     )
+
+
+def test_a_baseline_column_is_one_more_forecast_of_a_test_set_that_is_prepared_once(table, monkeypatch):
+    calls = []
+    monkeypatch.setattr(prepare, "read_columns", lambda *given: calls.append(given) or read_columns(*given))
+    table = table.assign(old=(table.y_pred + 1).mask(table.index < 50), y_pred=table.y_pred.mask(table.index >= 580))
+    report = regdiag.diagnose(table, baseline="old")
+    assert (len(calls), report.comparison.matched_rows, report.record.data.missing_predictions) == (1, 530, 20)
+    assert report.comparison.metrics["missing_predictions"].old == 50
+    assert report.record.data == regdiag.diagnose(table.drop(columns="old")).record.data

@@ -1,47 +1,30 @@
 """Predictions in other units, or left on the scale of a transformation."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from regdiag import words
-from regdiag.causes import figures
-from regdiag.causes.finding import Fault, Finding, price_of_correction
+from regdiag.causes import figures, thresholds
+from regdiag.causes.corrections import PREDICTION, TRANSFORMS, Shape
+from regdiag.causes.finding import Fault, Finding, Price
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.record.schema import Hypothesis
 from regdiag.stats.numeric import Floats, correlation, fraction, winsorised
 
-# On a wrong scale, the squared error is over this much of the actuals' variance, and usually over all of it.
-LEAST_ERROR, NO_SKILL = 0.6, 1.05
-# A model can be timid or bold by a factor of two. Beyond this factor it is on another scale...
-OTHER_SCALE = 2.8
-# ...as it is when it lies this many standard deviations of the actuals away from them.
-FAR_AWAY = 4.0
-# An inverse is named when it comes within this factor of the error of the best straight line...
-AS_GOOD = 1.25
-# ...and it proves the fault by itself when it leaves under this much of the error, or beats that line.
-DECISIVE = 0.3
-# Larger exponents overflow once squared.
-LARGEST_LOG = 100
+
+class Inverse(NamedTuple):
+    """A way back to the actuals' scale: a line through the predictions, or through a transform of them."""
+
+    form: str
+    transform: str | None = None
+    slope: float = 1.0
+    intercept: float = 0.0
 
 
-@dataclass(frozen=True)
-class Inverse:
-    diagnosis: str
-    action: str
-    apply: Callable[[Floats], Floats]
-
-
-def _exp(values: Floats) -> Floats:
-    return np.exp(np.minimum(values, LARGEST_LOG))
-
-
-TRANSFORMS = [
-    Inverse("still be logarithms", "taking exp of them", _exp),
-    Inverse("still be log(1 + y)", "taking exp of them, less 1,", lambda values: _exp(values) - 1),
-    Inverse("still be base-10 logarithms", "raising 10 to them", lambda values: _exp(values * np.log(10))),
-    Inverse("still be square roots", "squaring them", lambda values: np.square(np.clip(values, -1e50, 1e50))),
+UNDOINGS = [
+    Inverse("exp", "exp"),
+    Inverse("expm1", "exp", 1, -1),
+    Inverse("exp10", "exp10"),
+    Inverse("square", "square"),
 ]
 
 
@@ -49,20 +32,29 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     actual, predicted = winsorised(sample.rows.actual), winsorised(sample.rows.predicted)
     related = correlation(actual, predicted)
     error = float(np.mean((actual - predicted) ** 2))
-    if abs(related) < min(4 / np.sqrt(sample.size), 0.9) or error < LEAST_ERROR * actual.var():
+    if abs(related) < min(4 / np.sqrt(sample.size), 0.9) or error < thresholds.SCALE_ERROR * actual.var():
         return None
     slope = related * float(actual.std() / predicted.std())
-    line = _line(slope, actual, predicted)
+    is_standard = abs(predicted.mean()) < 0.3 and 0.1 < predicted.std() < 1.3
+    line = Inverse(
+        "standardised" if is_standard else "line", None, slope, float(actual.mean() - slope * predicted.mean())
+    )
 
     def left(inverse: Inverse) -> float:
-        return float(np.mean((actual - inverse.apply(predicted)) ** 2))
+        return float(
+            np.mean((actual - inverse.slope * TRANSFORMS[inverse.transform](predicted) - inverse.intercept) ** 2)
+        )
 
     away = fraction(abs(actual.mean() - predicted.mean()), actual.std())
-    off_scale = predicted.std() > OTHER_SCALE * actual.std() or away > FAR_AWAY or abs(slope) > OTHER_SCALE
-    best = min([*TRANSFORMS, _factor(actual, predicted)], key=left)
-    named = left(best) <= AS_GOOD * left(line)
-    undone = best in TRANSFORMS and (left(best) < DECISIVE * error or left(best) < left(line) < 0.8 * error)
-    if not ((off_scale and error > NO_SKILL * actual.var()) or (named and undone)):
+    off_scale = (
+        predicted.std() > thresholds.OTHER_SCALE * actual.std()
+        or away > thresholds.FAR_AWAY
+        or abs(slope) > thresholds.OTHER_SCALE
+    )
+    best = min([*UNDOINGS, _factor(actual, predicted)], key=left)
+    named = left(best) <= thresholds.AS_GOOD * left(line)
+    undone = best in UNDOINGS and (left(best) < thresholds.DECISIVE * error or left(best) < left(line) < 0.8 * error)
+    if not ((off_scale and error > thresholds.NO_SKILL * actual.var()) or (named and undone)):
         return None
     return Fault(_describe(errors, sample, best if named else line, related), None)
 
@@ -70,34 +62,14 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
 def _factor(actual: Floats, predicted: Floats) -> Inverse:
     factor = fraction(float(actual.sum() * np.sign(predicted.sum())), abs(predicted.sum())) or 1.0
     power = 10.0 ** round(np.log10(abs(factor)))
-    if 0.9 < factor / power < 1.1:
-        factor = power
-    times, verb = (factor, "multiplying") if abs(factor) >= 1 else (1 / factor, "dividing")
-    return Inverse("be in other units", f"{verb} them by {words.plain(times, 3)}", lambda values: values * factor)
-
-
-def _line(slope: float, actual: Floats, predicted: Floats) -> Inverse:
-    centre, target = float(predicted.mean()), float(actual.mean())
-    standard = abs(centre) < 0.3 and 0.1 < predicted.std() < 1.3
-    return Inverse(
-        "still be standardised" if standard else "be on another scale",
-        f"multiplying them by {words.number(slope)} and adding {words.number(target - slope * centre)}",
-        lambda values: target + slope * (values - centre),
-    )
+    return Inverse("factor", None, power if 0.9 < factor / power < 1.1 else factor)
 
 
 def _describe(errors: Errors, sample: Sample, inverse: Inverse, related: float) -> Finding:
     rows = errors.rows
-    after = rows.actual - inverse.apply(rows.predicted)
-    removed = max(errors.total - float((errors.weight * after) @ after), 0)
-    hypothesis = Hypothesis(
-        kind="wrong_scale",
-        title=f"Predictions may {inverse.diagnosis}",
-        where="all rows",
-        evidence=f"Predictions average {words.number(errors.mean(rows.predicted))} and actuals "
-        f"{errors.amount(errors.mean(rows.actual))}, yet they move together (correlation {words.number(related, 2)}).",
-        verify="Follow one row from the model's raw output to this table, and compare with the training target.",
-        fix="Undo the target's transformation or convert the units before scoring, then run the report again.",
-        **price_of_correction(errors, removed, inverse.action[0].upper() + inverse.action[1:]),
-    )
-    return Finding(hypothesis, figures.actual_by_prediction("The two move together, on different scales.", sample.rows))
+    undone = Shape.of(rows, PREDICTION, transform=inverse.transform) * inverse.slope + inverse.intercept
+    after = rows.loss.working_residual(rows.actual, undone.values)
+    price = Price.of_correction(errors, max(errors.total - float((errors.weight * after) @ after), 0))
+    facts = {"predicted": errors.mean(rows.predicted), "actual": errors.mean(rows.actual), "related": related}
+    plot, change = figures.actual_by_prediction(sample.rows), undone + Shape.of(rows, PREDICTION) * -1
+    return Finding("wrong_scale", facts | inverse._asdict(), plot, price=price, correction=change)

@@ -1,53 +1,38 @@
 """The shapes that a residual may take along one number: a line, a bend or a free curve."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from regdiag.causes import thresholds
 from regdiag.causes.columns import Score
+from regdiag.causes.corrections import Shape
 from regdiag.causes.residual_state import Sample
-from regdiag.data.rows import Predictions
 from regdiag.stats.groups import cut_points, sums
 from regdiag.stats.numeric import Floats, ratio
-from regdiag.stats.regression import least_squares
-
-# A free curve has straight pieces, each resting on at least this many rows.
-ROWS_PER_PIECE = 40
-PIECES = (4, 10)
-# A curve may follow the tails for this much of the main range, if that gains clearly more. Wild values stay out.
-TAIL_REACH, WIDE_PREFERENCE = 0.6, 0.98
+from regdiag.stats.regression import least_squares, powers
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     score: Score
-    of_score: Callable[[Floats], Floats]
+    shape: Shape
     parameters: int
-
-    def __call__(self, rows: Predictions) -> Floats:
-        return self.of_score(self.score(rows))
 
 
 def best_curve(score: Score, sample: Sample) -> Curve:
     """The curve that removes most of the centred residual, after a charge for each parameter."""
-    sample = sample.centred
+    sample, reach, curves = sample.centred, thresholds.TAIL_REACH * (score.high - score.low), list[Curve]()
+    counts = [count for count in thresholds.PIECES if sample.size >= thresholds.ROWS_PER_PIECE * count]
     # Some effects level off in the tails, and others are strongest there.
-    reach = TAIL_REACH * (score.high - score.low)
-    wide = replace(score, low=score.low - reach, high=score.high + reach)
-    fits = [*_fits(score, sample), *((curve, WIDE_PREFERENCE * gain) for curve, gain in _fits(wide, sample))]
-    best_gain = max(gain for _, gain in fits)
+    for one in (score, replace(score, low=score.low - reach, high=score.high + reach)):
+        curves += [Curve(one, line := one.shape(sample.rows), 1), Curve(one, _parabola(line, sample), 2)]
+        curves += [_linear_spline(one, line.values, count, sample) for count in counts]
+    gains = np.array([sample.fit(sample.centre(curve.shape).values)[1] for curve in curves])
+    gains[len(curves) // 2 :] *= thresholds.WIDE_PREFERENCE
     # In a large table every wiggle is significant, so a parameter must also earn 1% of the gain.
-    charge = max(4 * (sample.total - best_gain) / sample.size, 0.01 * best_gain)
-    return max(fits, key=lambda fit: fit[1] - charge * fit[0].parameters)[0]
-
-
-def _fits(score: Score, sample: Sample) -> Iterator[tuple[Curve, float]]:
-    x = score(sample.rows)
-    for curve in (Curve(score, lambda values: values, 1), _parabola(score, x, sample)):
-        yield curve, _gain(curve.of_score(x), sample)
-    ordered = np.sort(x)
-    yield from (_pieces(score, x, ordered, count, sample) for count in PIECES if sample.size >= ROWS_PER_PIECE * count)
+    charge = max(4 * (sample.total - gains.max()) / sample.size, 0.01 * gains.max())
+    return curves[int(np.argmax(gains - charge * np.array([curve.parameters for curve in curves])))]
 
 
 def binned_gains(sample: Sample) -> Floats:
@@ -59,19 +44,15 @@ def binned_gains(sample: Sample) -> Floats:
     return np.array(gains)
 
 
-def _gain(shape: Floats, sample: Sample) -> float:
-    shape = shape - sample.mean(shape)
-    return float(ratio((sample.weighted @ shape) ** 2, (sample.weight * shape) @ shape))
-
-
-def _parabola(score: Score, x: Floats, sample: Sample) -> Curve:
-    terms = np.array([np.ones(len(x)), x, x * x])
+def _parabola(line: Shape, sample: Sample) -> Shape:
+    terms = powers(line.values, 2).T
     _, slope, bend = least_squares((terms * sample.weight) @ terms.T, terms @ sample.weighted)
-    return Curve(score, lambda values: values * (slope + bend * values), 2)
+    return line * (line * float(bend) + float(slope))
 
 
-def _pieces(score: Score, x: Floats, ordered: Floats, count: int, sample: Sample) -> tuple[Curve, float]:
+def _linear_spline(score: Score, x: Floats, count: int, sample: Sample) -> Curve:
     """Straight pieces joined at knots. Each row touches two knots, so the fit needs only a few sums."""
+    ordered = np.sort(x)
     knots = np.unique([ordered[0], *cut_points(ordered, np.arange(1, count) / count), ordered[-1]])
     size = len(knots) - 1
     piece = (x > knots[1:-1, None]).sum(axis=0, dtype=np.int8).astype(np.intp)
@@ -83,4 +64,7 @@ def _pieces(score: Score, x: Floats, ordered: Floats, count: int, sample: Sample
     gram += np.diag(first - second, 1) + np.diag(first - second, -1)
     target = np.append(total - toward, 0) + np.append(0, toward)
     heights = least_squares(gram, target)
-    return Curve(score, lambda values: np.interp(values, knots, heights), size), float(heights @ target)
+    spline = {"knots": tuple((score.mean + score.deviation * knots).tolist()), "heights": tuple(heights.tolist())}
+    return Curve(
+        score, Shape.of(sample.rows, score.source, **spline, missing=float(np.interp(0, knots, heights))), size
+    )

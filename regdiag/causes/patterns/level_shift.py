@@ -1,30 +1,24 @@
-"""An error that jumps on a date."""
+"""An error that jumps on a date: for good, or for a while, as in an outage."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from regdiag import words
-from regdiag.causes import figures
+from regdiag.causes import figures, thresholds
+from regdiag.causes.corrections import TIME, Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.patterns.bad_input import bad_input
-from regdiag.causes.places import SHARED, broken_error
+from regdiag.causes.places import broken_error
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.causes.scoring import Pattern, fixed, offset_everywhere
+from regdiag.causes.scoring import Pattern
 from regdiag.data.rows import Predictions
 from regdiag.plots import charts
 from regdiag.privacy.disclosure import is_private_time, shown_time
-from regdiag.record.schema import Hypothesis
+from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Floats, Ints, winsorised
-
-# Neighbouring dates give nearly the same split, so a scan counts as this many independent tries.
-TRIES = 30
-# An offset that starts in the first rows, or ends in the last, is a plain bias.
-LEAST_SOUND = 0.12
-
-VERIFY = "Look for a release, a stopped feed or a new definition at that time. Compare each input before and after."
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -34,14 +28,33 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     starts = starts[np.minimum(starts, sample.size - starts) >= sample.columns.fewest]
     if len(starts):
         yield from _jumps(sample, starts)
-        yield from _breaks(sample, starts[starts >= LEAST_SOUND * sample.size])
+        yield from _breaks(sample, starts[starts >= thresholds.LEAST_SOUND * sample.size])
 
 
-def _shift(sample: Sample, row: int, *, late: bool = True, tries: float = TRIES) -> Pattern:
+def propose_episodes(sample: Sample) -> Iterator[Pattern]:
+    """The maximum subarray: the stretch in which the residual most exceeds half the least offset fits best."""
+    if (time := sample.rows.time) is None:
+        return
+    for sign in (1, -1):
+        running = np.append(
+            0, np.cumsum(sums(time.step, sign * sample.residual - thresholds.EPISODE_OFFSET / 2 * sample.rms))
+        )
+        end = int(np.argmax(running - np.minimum.accumulate(running)))
+        first, stop = (int(np.searchsorted(time.step, step)) for step in (int(running[: end + 1].argmin()), end))
+        if min(first, stop - first, sample.size - stop) >= 2 * sample.columns.fewest:
+            ends = time.values[[first, stop - 1]].tolist()
+            during, describe = _between(sample.rows, *ends), partial(_describe, ends, None)
+            yield Pattern("level_shift", (time.name,), during, describe, tries=10 * sample.size, level=sign)
+
+
+def _between(rows: Predictions, first: float, last: float | None = None) -> Shape:
+    return Shape.of(rows, TIME, low=math.nextafter(first, -math.inf), high=last)
+
+
+def _shift(sample: Sample, row: int, *, late: bool = True, tries: float = thresholds.DATES_TRIED) -> Pattern:
     time = sample.rows.timeline
-    start = float(time.values[row])
-    side = partial(_side, start, late)
-    return Pattern("level_shift", (time.name,), fixed(side), partial(_describe, start), tries=tries, place=side)
+    after, describe = _between(sample.rows, start := float(time.values[row])), partial(_describe, [start], None)
+    return Pattern("level_shift", (time.name,), after if late else after * -1 + 1, describe, tries=tries)
 
 
 def _jumps(sample: Sample, starts: Ints) -> Iterator[Pattern]:
@@ -50,11 +63,15 @@ def _jumps(sample: Sample, starts: Ints) -> Iterator[Pattern]:
     offset = np.abs(total / np.maximum(mass, 1e-300))
     gain = offset**2 * mass
     for off, sound in ((1, 0), (0, 1)):
-        allowed = (mass[sound] >= LEAST_SOUND * sample.mass) & (offset[sound] < SHARED * offset[off])
+        allowed = (mass[sound] >= thresholds.LEAST_SOUND * sample.mass) & (
+            offset[sound] < thresholds.SHARED_EFFECT * offset[off]
+        )
         if allowed.any():
             row = starts[np.argmax(gain[off] * allowed)]
-            yield _shift(sample, row, late=bool(off), tries=TRIES if off else 3 * TRIES)
-    yield offset_everywhere(_shift(sample, starts[gain.sum(axis=0).argmax()]))
+            yield _shift(
+                sample, row, late=bool(off), tries=thresholds.DATES_TRIED if off else 3 * thresholds.DATES_TRIED
+            )
+    yield replace(_shift(sample, starts[gain.sum(axis=0).argmax()], tries=2 * thresholds.DATES_TRIED), is_centred=True)
 
 
 def _breaks(sample: Sample, starts: Ints) -> Iterator[Pattern]:
@@ -71,18 +88,14 @@ def _breaks(sample: Sample, starts: Ints) -> Iterator[Pattern]:
         return
     # The likelihood of a sound stretch followed by one with a mean and a spread of its own.
     row = starts[worse][np.argmin((rows * np.log(np.maximum(variance, 1e-12))).sum(axis=0)[worse])]
-    late = partial(_side, float(sample.rows.timeline.values[row]), True)
-    excess = float(broken_error(sample, late(sample.rows).astype(np.intp), 2)[1])
-    broken = replace(_shift(sample, row), broken=True, excess=excess)
+    shift, start = _shift(sample, row), float(sample.rows.timeline.values[row])
+    excess = float(broken_error(sample, shift.shape.values.astype(np.intp), 2)[1])
+    broken = replace(shift, broken=shift.shape.values > 0, excess=excess)
     if excess:
         yield broken
-    if found := bad_input(sample, late, sample.rows.timeline.name):
-        yield replace(
-            broken,
-            shape=found.shape,
-            parameters=found.parameters,
-            describe=lambda *tables: broken.describe(*tables).with_evidence(found.clue),
-        )
+    if found := bad_input(sample, shift.shape, sample.rows.timeline.name):
+        describe = partial(_describe, [start], found.score.name)
+        yield replace(broken, shape=found.shape, parameters=found.parameters, describe=describe)
 
 
 def _split(values: Floats, starts: Ints) -> Floats:
@@ -91,27 +104,14 @@ def _split(values: Floats, starts: Ints) -> Floats:
     return np.array([running[starts - 1], running[-1] - running[starts - 1]])
 
 
-def _side(start: float, late: bool, rows: Predictions) -> Floats:
-    return np.where(rows.timeline.values >= start, float(late), float(not late))
-
-
-def _describe(start: float, errors: Errors, sample: Sample) -> Finding:
-    time = errors.rows.timeline
-    row = int(np.searchsorted(time.values, start))
-    when, private = shown_time(errors.rows, row), is_private_time(errors.rows, row)
-    levels = errors.by((time.values >= start).astype(np.int8))
-    before, after = (f"{errors.offset(levels.mean[i])} (RMSE {errors.amount(levels.square[i] ** 0.5)})" for i in (0, 1))
-    hypothesis = Hypothesis(
-        kind="level_shift",
-        title=f"Something may have changed at {when}: the error jumps",
-        columns=(time.name,),
-        where=f"from {when}",
-        at=None if private else time.exact(row),
-        evidence=f"Predictions run {before} before {when}, and {after} in the "
-        f"{words.count(int(levels.rows[1]), 'row')} from then on.",
-        verify=VERIFY,
-        fix="If the pipeline changed, mend it. If the world did, retrain on newer rows or add a term for the change.",
-    )
-    late = _side(start, True, sample.rows) > 0
-    marks = [] if private else [charts.mark("vline", x=time.local[row])]
-    return Finding(hypothesis, figures.over_time(f"The residual changes at {when}.", sample, *marks, inside=late))
+def _describe(times: list[float], bad_input: str | None, errors: Errors, sample: Sample) -> Finding:
+    """`times` holds when it starts and, for an episode, when it ends."""
+    rows, time = errors.rows, errors.rows.timeline
+    ends, inside = np.searchsorted(time.values, times).tolist(), _between(rows, *times).values > 0
+    levels, shown = errors.by(inside), [row for row in ends if not is_private_time(rows, row)]
+    facts = {"start": shown_time(rows, ends[0]), "end": shown_time(rows, ends[-1]), "bad_input": bad_input}
+    numbers = {"rows": int(levels.rows[1]), "means": levels.mean, "scores": errors.scores(inside)}
+    marks = (charts.mark("vline", x=time.local[row]) for row in shown)
+    plot = figures.over_time(sample, *marks, inside=inside[sample.positions])
+    at = time.exact(ends[0]) if ends[0] in shown else None
+    return Finding("level_shift.episode" if times[1:] else "level_shift", {**facts, **numbers}, plot, at=at)

@@ -8,14 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from regdiag.causes import thresholds
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import beats_chance
 from regdiag.stats.groups import means
 from regdiag.stats.numeric import Floats, Ints, ranks, ratio, winsorised
-
-# When one value holds this much of the actuals, as in sparse counts or ratings, spread varies by nature.
-LUMPY = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,15 @@ class Spread:
     @staticmethod
     def of(sample: Sample) -> Spread:
         expected = sample.rows.expected_spread
-        scaled = sample.residual if expected is None else sample.residual / expected
+        curvature = sample.rows.loss.curvature(sample.rows.predicted)
+        scaled = (
+            sample.residual * (1 if curvature is None else np.sqrt(curvature)) / (1 if expected is None else expected)
+        )
         return Spread(sample, np.abs(scaled - winsorised(scaled).mean()))
 
     @cached_property
     def is_lumpy(self) -> bool:
-        return bool(self.sample.actual_counts[1].max() >= LUMPY * self.sample.size)
+        return bool(self.sample.actual_counts[1].max() >= thresholds.LUMPY * self.sample.size)
 
     @cached_property
     def ranked(self) -> Sample:

@@ -1,0 +1,128 @@
+"""Every threshold of the search for causes, with its reason. A share of error is a share of the loss."""
+
+# The search
+FEWEST_TO_SEARCH = 8  # No pattern can be told from chance in fewer rows.
+FEWEST_IN_GROUP = 5  # Fewer rows are an anecdote.
+SAMPLE_ROWS = 20_000  # Enough to see a pattern worth 1% of the error, and to hold 20 rows of a level with 0.1% of them.
+MOST_HYPOTHESES, MOST_CORRECTIONS = 6, 4
+FALSE_ALARM = 0.001  # That one kind of cause accuses a sound model, after allowing for every place it looked.
+LEAST_SHARE = 0.02  # Smaller patterns are in every real model, and not worth a reader's time.
+MOST_MEMORY = 0.97  # Beyond this, the estimate of a lag-one correlation is itself too unsure to use.
+NEGLIGIBLE_OFFSET = 0.02  # Of the typical error: not worth its digits.
+VISIBLE_CORRELATION, HEAVY_TAILS = 0.15, 3.0  # A correlation that shows in a plot, and an excess kurtosis that does.
+MOST_SAVED_LEVELS = 2_000  # A correction with more would swell the record.
+LEAST_EXCESS = 0.04  # The extra error of noisy rows that is worth reading about.
+
+# Ranking. A plain explanation counts for more, so that it wins when a richer one fits hardly better.
+BIAS_PREFERENCE, LEVEL_PREFERENCE = 1.05, 1.15
+CALIBRATION_PREFERENCE = 1.12  # The strongest feature mirrors the prediction, and must do clearly better.
+VERY_TIMID, TIMID_PREFERENCE = 1.5, 1.4  # Such a slope comes from the whole fit, whichever column shows it best.
+SEASON_PREFERENCE = 0.93  # A column that carries the same rhythm is the more direct fix.
+PARTIAL_PREFERENCE = 0.95  # Only a clear gain justifies the less direct correction.
+SPREAD_COLUMN_PREFERENCE = 0.7  # Again, the strongest feature mirrors the prediction.
+EXCESS_CREDIT = 0.8  # Really removing a place's extra error beats the mere claim that it is broken.
+LINGERING_PRIORITY, SPREAD_PRIORITY = 0.04, 0.01  # The one is usually a symptom, and the other costs no accuracy.
+NOISE_DISCOUNT = 0.5  # Noise may be beyond any fix.
+PILE_WEIGHT, NATURAL_DISCOUNT = 2.0, 0.1  # Cut actuals hide error, unless the limit may be natural.
+
+# Columns
+TAIL_CUTS = (0.001, 0.004, 0.015)  # Beside sixteenths, since a small broken range would be diluted.
+PREDICTION_BINS = 10
+MOST_LEVEL_SCORES, COMMON_LEVEL = 120, 0.03  # The levels that are searched in pairs, at the square of their count.
+CURVES_FITTED, PAIRS_FITTED, LEVELS_FITTED = 4, 3, 2  # All are screened cheaply, and only the best few fitted.
+PIECES, ROWS_PER_PIECE = (4, 10), 40  # Of a linear spline.
+TAIL_REACH, WIDE_PREFERENCE = 0.6, 0.98  # A curve may follow the tails so far, if that gains clearly more.
+STRAIGHT = 0.75  # A curve is a bend when a line gets under this much of its gain.
+NARROW_RANGE = 0.3  # Of the rows. A wider range that is off is half of a step.
+MOST_NEIGHBOURS = 12
+LEAST_SUPPLIED, MOST_SUPPLIED = 0.05, 0.98  # Of a shape, by other columns. With more they are the same column.
+
+# Independent tries, for the Bonferroni correction. Neighbouring cuts, dates and hours give nearly the same split.
+SHAPES_TRIED, STEPS_TRIED, DATES_TRIED, WINDOWS_TRIED = 3, 10, 30, 60
+
+# Places
+MOSTLY_INSIDE, NARROW_PLACE = 0.9, 0.55  # Rows share a place that holds so much of them, and so little of the table.
+LARGEST_PLACE = 0.75  # With more of the rows it is the table, and its offset a plain bias.
+SHARED_EFFECT = 0.35  # An effect belongs to a place only if the other rows show under this much of it.
+BROKEN_SCATTER, BROKEN_OFFSET = 1.4, 0.15  # Times the variance of like rows; and the offset's part of the extra error.
+PRIOR_ROWS = 10  # Where few other rows are predicted alike, a comparison leans on all others as if so many were.
+BAD_INPUT_RATIO, BAD_INPUT_ROWS = 1.25, 30  # A place is searched with so many times the others' error, in so many rows.
+FILLS_PLACE = 0.25  # When outliers are this much of a place that they share, that place is the cause.
+MOST_LEVELS_BY_HOUR = 500
+
+# Time
+LEAST_PERIODS = 1.9  # What happened once is an episode.
+LEAST_YEARS = 0.95  # Few test sets hold two, and after one the seasons are the likeliest reading.
+STEP_PERIODS, LEAST_STEP_PERIODS = (4, 7, 12, 24), 4  # Step numbers carry no calendar, and a guess must recur more.
+FEWEST_DRIFT_STEPS = 4  # With fewer times, a creep cannot be told from a jump.
+LEAST_SOUND = 0.12  # Of the rows. An offset that starts sooner, or ends later, is a plain bias.
+EPISODE_OFFSET = 1.5  # Times the typical error.
+LINGERING, LINGERING_SURE = 0.2, 3.8  # A lag-one correlation, and its standard errors from zero.
+UNDATED_RATIO, UNDATED_CHANCE = 1.5, 8  # Under heavy tails a variance is at times off by the second over √rows.
+
+# A wrong stamp. Nearest first, so that a repeating series gets its shortest lag; up to a day of hours, for time zones.
+LAGS = tuple(sign * steps for steps in (*range(1, 15), 24) for sign in (1, -1))
+LAG_PAIRS, FEWEST_LAG_PAIRS = 2_000, 20
+SQUARED_LEFT, ABSOLUTE_LEFT = 0.6, 0.8  # The most of the error that shifting may leave.
+GOOD_FIT = 0.5  # Of the variance left: shifting must give a good fit, and not only a less bad one.
+COPY_LEFT = 0.02  # With less left, the predictions are the earlier actuals themselves.
+SEASONAL = 1.3  # A smaller shift this many times worse than none marks a season, not a delay.
+BEATS_REPEATING, UNFORESEEN = 0.95, 0.1  # A sound forecast beats the last actual, and its error follows nothing known.
+
+# Leakage
+EXACT_HIT, OF_THE_ACTUAL = 1e-4, 1e-3  # Beside the other errors, and its actual: a copy that lost some digits.
+LEAST_LEAKED = 0.02
+TIMES_NEAR_MISSES = 3  # Rounded predictions hit by chance about as often as they miss by a step on either side.
+COARSE = 0.3  # When so many misses are by one step, the scale is too coarse for a hit to mean anything.
+
+# A default value
+DEFAULTS_TRIED, DEFAULT_NEIGHBOURS = 12, 100
+DEFAULT_WORSE = 2.0  # Times its neighbours' error. A tree's leaf is about as accurate as they are.
+DEFAULT_SURE, SURE_IF_ALONE = 3.5, 2.0  # Standard errors: fewer when no other value repeats half as often.
+DEFAULT_VARIANCE = 0.3  # The actuals behind a default vary much as all do.
+
+# A wrong scale, or wrong rows
+SCALE_ERROR, NO_SKILL = 0.6, 1.05  # Of the actuals' variance: the least on a wrong scale, and the usual.
+OTHER_SCALE, FAR_AWAY = 2.8, 4.0  # A model can be timid or bold by a factor of two. The second is in deviations.
+AS_GOOD, DECISIVE = 1.25, 0.3  # An inverse is named within this factor of the best line, and is proof at this share.
+LEAST_PROMISED = 0.2  # A calibrated model's correlation with the actuals is its spread over theirs.
+SHORTFALL, NEAR_ZERO, NO_CORRELATION = 4.5, 3.5, 0.04  # Standard errors short of that, and from zero; or just this.
+FOLLOWS_BY_CHANCE = 1e-4  # That shuffled values seem to follow some column.
+
+# Outliers
+GAP = 3.0  # Heavy tails thin out gradually. Outliers stand this many times further out than the next row.
+FAR, GROSS, ABSURD = 4.0, 14.0, 50.0  # Times the 95th percentile: the least; with no gap; beyond any tail.
+OUTLIER_SHARE, ABSURD_SHARE, MOST_OUTLIERS = 0.17, 0.02, 0.02  # Of the error, twice, and of the rows.
+SMALL_TABLE = 500  # In one, an outlier bends the fit towards itself.
+FITTED_HERE = 1e-3  # Residuals this unrelated to the prediction come from least squares on these very rows.
+
+# Limits
+LEAST_CLIPPED, LEAST_PILE, MOST_PILE = 0.01, 0.015, 0.4  # Of the rows. A larger pile is the target's usual value.
+PILE_HEIGHT, NEAR_PILE = 2.0, 0.1  # Times the common values beside it, which are those of so many of the rows.
+CLIP_SURE, LEAST_BEYOND = 4.0, 0.4  # Standard errors past the trend; and actuals past it, unlike at zero sales.
+TIMID_SLOPE = 0.4  # When the other residuals rise so steeply, the whole model is timid.
+FEWEST_PREDICTIONS = 5  # With fewer distinct ones, each is a pile.
+CROSSED, OFTEN_CROSSED = 0.15, 0.3  # A model that learned from uncut values predicts past the limit so often.
+NATURAL_PILE, RATING_SCALE, USUAL_LIMITS = 0.22, 7, (0, 1, 100)  # What a target may simply be like.
+CAP_REACH = 2.0  # A limit cuts the errors of rows predicted within so many median errors of it.
+FEWEST_TRAINED, LEAST_SHIFTED = 20, 0.02
+TIMES_CHANCE = 8  # With no shift, one row in every (training rows + 1) passes each end.
+SHIFT_SHARE = 0.15  # A model that extrapolates well is not at fault.
+
+# Spread
+LUMPY = 0.2  # When one value holds so many of the actuals, as in sparse counts or ratings, spread varies by nature.
+SPREAD_RATIO, SPREAD_ROWS = 1.6, 40  # The noisiest fifth over the quietest, and the fewest rows for fifths.
+NOISE_RATIO, LOCAL_NOISE_RATIO = 1.7, 1.5  # A level's errors over the others', and over those predicted alike.
+FEWEST_NOISY, MOST_NOISY = 15, 0.6
+
+# Target proxies
+PROXY_ROWS, IDENTITY_ROWS = 2_000, 200  # An identity shows in so many rows as well as in all.
+FEWEST_FOR_PROXY = 30  # In fewer rows, honest columns line up with the answer by chance.
+COPY, COPY_OF_SPREAD = 0.03, 0.004  # How far a copy may be off: of the typical error, and of its source's spread.
+TURNS, SOME_ORDER = 0.01, 0.8  # Sorted by its source, a function turns so seldom beside a shuffle; a rounded one less.
+ROWS_PER_BIN = 5
+REAL_GAP, MOST_CUTS = 5.0, 0.9  # Bins are cut from a continuum, but in a thin tail a few cuts fall in gaps by chance.
+MOSTLY_HOLDS, ROUNDED = 0.7, 0.01  # An identity holds in so many rows, to within this share of the spread.
+SAME_PRICE = 0.0005  # Among many values a few lie close by chance. A list of prices repeats far more exactly.
+EXPONENT_ERROR = 0.15  # The largest standard error at which the actual's exponent can be called 1.
+LEAST_PRICE_SPREAD, UNRELATED = 0.02, 0.2  # A price varies, unlike a close honest proxy, and follows no other column.
