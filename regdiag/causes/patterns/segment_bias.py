@@ -41,24 +41,20 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 def _single_levels(grouping: Grouping, levels: Levels, sample: Sample) -> Iterator[Pattern]:
     allowed = grouping.eligible & (np.minimum(levels.rows, sample.size - levels.rows) >= sample.columns.fewest)
     allowed &= levels.rows <= thresholds.LARGEST_PLACE * sample.size
+    if not allowed.any():
+        return
     excess, tries = (
         broken_error(sample, grouping.codes, len(allowed)),
         len(sample.columns.groupings) * int(allowed.sum()),
     )
     for level in sorted({int(np.where(allowed, size, -1).argmax()) for size in (levels.gain, levels.gain + excess)}):
-        if allowed[level] and stands_alone(levels)[level]:
-            inside, describe = grouping.indicator(sample.rows, level), partial(describe_level, grouping, level, None)
-            pattern = Pattern(
-                "segment_bias",
-                (grouping.name,),
-                inside,
-                describe,
-                1,
-                tries,
-                level,
-                preference=thresholds.LEVEL_PREFERENCE,
-            )
+        inside, describe = grouping.indicator(sample.rows, level), partial(describe_level, grouping, level, None)
+        pattern = Pattern("segment_bias", (grouping.name,), inside, describe, 1, tries, level)
+        pattern = replace(pattern, preference=thresholds.LEVEL_PREFERENCE)
+        if stands_alone(levels)[level]:
             yield replace(pattern, broken=inside.values > 0, excess=float(excess[level])) if excess[level] else pattern
+        # A fit with an intercept leaves the other rows offset the opposite way.
+        yield replace(pattern, is_centred=True, tries=2 * tries)
 
 
 def _levels(grouping: Grouping, errors: Errors, sample: Sample) -> tuple[Levels, Plot]:
