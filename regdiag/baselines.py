@@ -87,12 +87,9 @@ def _previous(test_set: TestSet) -> Baseline:
     def is_this_run(record: Record) -> bool:
         """By the errors, since the fingerprint also follows the settings."""
         rows = predicted_rows(test_set.rows, settings.predicted, settings)
-        return record.data.rows == len(rows) and np.allclose(
-            [record.metrics[key].value or 0 for key in ("mse", "mae")],
-            [significant(float(np.average(abs(rows.residual) ** power, weights=rows.weight))) for power in (2, 1)],
-            rtol=2e-6,
-            atol=0,
-        )
+        errors = [significant(float(np.average(abs(rows.residual) ** power, weights=rows.weight))) for power in (2, 1)]
+        saved = [record.metrics[key].value or 0 for key in ("mse", "mae")]
+        return record.data.rows == len(rows) and np.allclose(saved, errors, rtol=2e-6, atol=0)
 
     def is_trial(record: Record) -> bool:
         """A run with no name is one beside a named version, and one without gates beside a run that has them."""
@@ -103,9 +100,8 @@ def _previous(test_set: TestSet) -> Baseline:
         return Baseline(remark=f'no earlier version of "{settings.model}" is saved')
     if failed := found.passed_over:
         whose = "its" if len(failed) == 1 else "their"
-        return Baseline(
-            found.record, remark=f"The baseline passes over {words.listing(failed, 3)}, which failed {whose} gates."
-        )
+        remark = f"The baseline passes over {words.listing(failed, 3)}, which failed {whose} gates."
+        return Baseline(found.record, remark=remark)
     return Baseline(found.record, remark="The baseline failed its own gates." if found.record.passed is False else "")
 
 
@@ -116,23 +112,14 @@ def _other_table(table: Table, settings: Resolved) -> TestSet:
         return tuple(name for name in names if table.find(name) or all(map(table.find, name.split(":"))))
 
     kept: dict[str, Any] = {role: table.find(getattr(settings, role) or "") for role in COLUMN_ROLES if role != "time"}
-    shared = replace(
-        settings,
-        **kept,
-        time=table.find(settings.time) if settings.time else "",
-        entity=present(settings.entity),
-        ignore=present(settings.ignore),
-        features=settings.features and present(settings.features),
-        segments=None if settings.segments is None else present(settings.segments),
-        where={name: wanted for name, wanted in settings.where.items() if table.find(name)},
-        gates=tuple(
-            gate if present([gate.each or ""]) else gate.model_copy(update={"each": None}) for gate in settings.gates
-        ),
-        rivals=(),
-    )
+    kept["time"] = table.find(settings.time) if settings.time else ""
+    for role in ("entity", "ignore", "features", "segments"):
+        kept[role] = getattr(settings, role) and present(getattr(settings, role))
+    where = {name: wanted for name, wanted in settings.where.items() if table.find(name)}
+    gates = (gate if present([gate.each or ""]) else gate.model_copy(update={"each": None}) for gate in settings.gates)
+    shared = replace(settings, **kept, where=where, gates=tuple(gates), rivals=())
     try:
         return prepare(table, shared)
     except NoColumnError as error:  # The flags belong to the new table, so they are no way out here.
-        raise InputError(
-            f"{error.fact} Give the baseline the same columns as the new table, actuals included."
-        ) from None
+        way_out = "Give the baseline the same columns as the new table, actuals included."
+        raise InputError(f"{error.fact} {way_out}") from None

@@ -22,7 +22,7 @@ from regdiag.privacy.disclosure import shown_period
 from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Data, Level, Model, Objective, Plot, Record, hypothesis_plot
 from regdiag.settings import COLUMN_ROLES
 from regdiag.stats.lags import TimeSeries
-from regdiag.stats.numeric import varies
+from regdiag.stats.numeric import fraction, varies
 from regdiag.version import VERSION
 
 # With fewer rows, a passed check says little.
@@ -123,11 +123,9 @@ def _cautions(scores: Scores) -> Iterator[str]:
         yield f"With {words.count(len(rows), 'row')}, only gross faults can show."
     if len(rows) >= 8 and varies(rows.predicted) and rows.smallest_group == 1:
         squares = (rows.predicted - rows.predicted.mean()) ** 2
-        if (share := float(squares.max() / squares.sum())) > 0.5:
-            row = words.shorten(rows.name(int(np.argmax(squares))), 40)
-            yield (
-                f"One row ({row}) holds {words.percent(share)} of the variation in the predictions, so R² rests on it."
-            )
+        if (share := fraction(squares.max(), squares.sum())) > 0.5:
+            row, held = words.shorten(rows.name(int(np.argmax(squares))), 40), words.percent(share)
+            yield f"One row ({row}) holds {held} of the variation in the predictions, so R² rests on it."
     naive = scores.measures.metrics["relative_mae"]
     if naive.value and (naive.low or 0) > 1 and not rows.is_sparse_counts:
         yield f"MAE is {words.number(naive.value)} times that of simply repeating the last known actual."

@@ -15,9 +15,7 @@ LONGEST_BYTES = 100
 
 
 def safe(name: str) -> str:
-    escaped = UNSAFE.sub(
-        lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode(errors="surrogatepass")), name
-    )
+    escaped = UNSAFE.sub(lambda sign: "".join(f"%{byte:02X}" for byte in sign[0].encode(errors="surrogatepass")), name)
     if len(encoded := escaped.encode()) <= LONGEST_BYTES:
         return escaped
     return f"{encoded[:70].decode(errors='ignore')}%%{hashlib.sha256(encoded).hexdigest()[:24]}"

@@ -24,19 +24,12 @@ FEWEST_ROWS_A_CODE, ENOUGH_ROWS_A_CODE = 3, 30
 def forecast_of(test_set: TestSet, name: str, edges: Edges, fitted: Fitted | None = None) -> Forecast:
     """`edges` says where to cut the gates' columns of measurements, if a baseline has settled that."""
     settings = test_set.settings
-    rows, scored = (
-        predicted_rows(test_set.rows, name, settings),
-        np.flatnonzero(np.isfinite(test_set.rows.forecasts[name])),
-    )
+    rows = predicted_rows(test_set.rows, name, settings)
+    scored = np.flatnonzero(np.isfinite(test_set.rows.forecasts[name]))
     splits = {label: predicted_rows(part, name, settings) for label, part in test_set.splits.items()}
-    forecast = Forecast(
-        test_set,
-        rows,
-        missing_predictions=test_set.unpredicted + len(test_set.rows) - len(rows),
-        ignored=test_set.ignored,
-        remarks=test_set.remarks,
-        splits={label: part for label, part in splits.items() if len(part)},
-    )
+    missing = test_set.unpredicted + len(test_set.rows) - len(rows)
+    splits = {label: part for label, part in splits.items() if len(part)}
+    forecast = Forecast(test_set, rows, missing, test_set.ignored, remarks=test_set.remarks, splits=splits)
     forecast = with_labels_withheld(_with_gate_levels(forecast, scored, edges))
     forecast = replace(forecast, remarks=(*forecast.remarks, *spelling_remarks(forecast)))
     forecast = _without_target_proxies(fitted.attached_to(forecast) if fitted else forecast)
@@ -47,14 +40,11 @@ def forecast_of(test_set: TestSet, name: str, edges: Edges, fitted: Fitted | Non
 def predicted_rows(rows: Rows, name: str, settings: Resolved) -> Predictions:
     if not (known := np.isfinite(rows.forecasts[name])).all():
         rows = rows.take(known)
-        segments, categories = (
-            {key: labels.used(one) for key, one in group.items()} for group in (rows.segments, rows.categories)
-        )
+        segments = {name: labels.used(category) for name, category in rows.segments.items()}
+        categories = {name: labels.used(category) for name, category in rows.categories.items()}
         rows = replace(rows, segments=segments, categories=categories)
-    lower, upper = (
-        rows.forecasts.get(end or "") if name == settings.predicted else None
-        for end in (settings.lower, settings.upper)
-    )
+    interval = rows.forecasts if name == settings.predicted else {}
+    lower, upper = interval.get(settings.lower or ""), interval.get(settings.upper or "")
     shared: dict[str, Any] = {part.name: getattr(rows, part.name) for part in fields(Rows)} | {"forecasts": {}}
     return Predictions(**shared, predicted=rows.forecasts[name], lower=lower, upper=upper, loss=settings.loss)
 
@@ -73,16 +63,13 @@ def _with_gate_levels(forecast: Forecast, scored: Ints, given: Edges) -> Forecas
         edges[name] = given.get(name) or labels.round_fifths(values)
         return labels.binned(values, edges[name])
 
-    whole = {
-        segment: labels.crossed([levels(name, column) for name, column in columns.items()])
-        for segment, columns in forecast.test_set.gate_columns.items()
-    }
+    columns = forecast.test_set.gate_columns
+    whole = {segment: labels.crossed([levels(*column) for column in columns[segment].items()]) for segment in columns}
     gated = {segment: category.take(scored) for segment, category in whole.items()}
     segments = {**forecast.rows.segments, **{segment: labels.used(category) for segment, category in gated.items()}}
     unpredicted = {segment: whole[segment].counts - gated[segment].counts for segment in whole}
-    return replace(
-        forecast, rows=replace(forecast.rows, gated=gated, segments=segments), unpredicted=unpredicted, edges=edges
-    )
+    rows = replace(forecast.rows, gated=gated, segments=segments)
+    return replace(forecast, rows=rows, unpredicted=unpredicted, edges=edges)
 
 
 def _without_target_proxies(forecast: Forecast) -> Forecast:
@@ -90,10 +77,5 @@ def _without_target_proxies(forecast: Forecast) -> Forecast:
     exempt = {*(settings.features or ()), *settings.entity, settings.horizon}
     proxies = {name: why for name, why in target_proxies(rows).items() if name not in exempt}
     ignored = {name: why for name, why in proxies.items() if name not in forecast.test_set.named}
-    rows = replace(
-        rows,
-        numbers={name: values for name, values in rows.numbers.items() if name not in proxies},
-        categories={name: values for name, values in rows.categories.items() if name not in proxies},
-        segments={name: values for name, values in rows.segments.items() if name not in ignored},
-    )
+    rows = rows.without(proxies, "numbers", "categories").without(ignored, "segments")
     return replace(forecast, rows=rows, ignored={**forecast.ignored, **ignored})

@@ -47,14 +47,12 @@ class Case:
         return redacted_plots(plots) if self.rival.forecast.rows.smallest_group > 1 else plots
 
 
-def load(
-    source: Path | Table, asked: Settings, given: Given | None = None, baseline_kinds: Sequence[Kind] = KINDS
-) -> Case:
+def load(source: Path | Table, asked: Settings, given: Given | None = None, kinds: Sequence[Kind] = KINDS) -> Case:
     given, plugins = given or Given(), load_plugins(asked.plugins)
     check_names(asked, plugins)
     table, name = (source, "model") if isinstance(source, Table) else (read_file(source, asked), model_name(source))
     settings = Resolved.of(asked, name, plugins)
-    located = locate_baseline(table, settings, given.baseline, baseline_kinds)
+    located = locate_baseline(table, settings, given.baseline, kinds)
     settings = with_baseline(settings, located)
     test_set = prepare(table, settings, read_file(asked.train, asked) if asked.train else given.train)
     saved = saved_baseline(located, test_set)

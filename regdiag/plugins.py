@@ -28,9 +28,7 @@ class Plugin:
         return self.function(actual, predicted)
 
 
-def metric(
-    *, label: str | None = None, unit: str | None = None, better: Better = "lower"
-) -> Callable[[Function], Plugin]:
+def metric(*, label: str = "", unit: str | None = None, better: Better = "lower") -> Callable[[Function], Plugin]:
     """Mark a function of two arrays, the actuals and the predictions, that gives one value a row.
 
     The metric is the weighted mean of those values, and gates call it by the function's name. Pass it in `plugins`.
@@ -65,7 +63,6 @@ def _run(path: Path) -> list[Any]:
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:  # The team's code may raise anything.
-        raise InputError(
-            f"The plug-in {path} cannot be run: {type(error).__name__}: {str(error).rstrip('.')}."
-        ) from error
+        reason = f"{type(error).__name__}: {str(error).rstrip('.')}"
+        raise InputError(f"The plug-in {path} cannot be run: {reason}.") from error
     return list(vars(module).values())

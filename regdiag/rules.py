@@ -83,7 +83,5 @@ def parse_rule(rule: str) -> CheckRule | MetricRule:
             return MetricRule(
                 metric, found[2], float(sign + offset) if sign else 0, float(before or 1) * float(after or 1)
             )
-    raise ValueError(
-        f'Cannot read the rule "{rule[:LONGEST_RULE]}". '
-        'Write it like "mae <= 3.5", "rmse <= baseline * 1.05" or "autocorrelation passes"'
-    )
+    examples = '"mae <= 3.5", "rmse <= baseline * 1.05" or "autocorrelation passes"'
+    raise ValueError(f'Cannot read the rule "{rule[:LONGEST_RULE]}". Write it like {examples}')

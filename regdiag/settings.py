@@ -42,10 +42,23 @@ class Option:
     picks_baseline: bool = False
 
 
-_column = partial(Option, value="COLUMN", python="str | Data", is_column=True)
-_columns = partial(Option, value="COLUMN", python="str | Iterable[str]", is_repeated=True)
-_spelling = partial(Option, is_recorded=False, request="free")
-_folder = partial(Option, value="FOLDER", python="File", is_path=True, is_recorded=False)
+def setting(*option: Any, default: Any = None, **more: Any) -> Any:
+    """A field of `Settings`, with its `Option`."""
+    declared = Field(default)
+    declared.metadata.append(Option(*option, **more))
+    return declared
+
+
+_column = partial(setting, value="COLUMN", python="str | Data", is_column=True)
+_columns = partial(setting, value="COLUMN", python="str | Data", is_repeated=True)
+_number = partial(setting, python="float", request="never")
+_free = partial(setting, request="free")
+_list = partial(_free, default=(), is_repeated=True)
+_pairs_of = partial(_list, python="Pairs", default={})
+_switch = partial(_free, python="bool", default=False)
+_spelling = partial(_free, is_recorded=False)
+_path = partial(setting, is_path=True)
+_folder = partial(_path, value="FOLDER", python="File", is_recorded=False)
 
 
 def _items(value: Any) -> list[Any]:
@@ -79,14 +92,6 @@ def _weights(value: Any) -> dict[str, Any]:
     return weights
 
 
-def _tolerances(value: Any) -> list[str]:
-    return list(dict.fromkeys(map(tolerance_name, _items(value))))
-
-
-def _notes(value: Any) -> dict[str, str]:
-    return {key: str(note) for key, note in _pairs(value)}
-
-
 def _bounds(value: Any) -> list[float | None]:
     ends = [end.strip().lower() for item in _items(value) for end in str(item).split(",")]
     if len(ends) != 2:
@@ -110,9 +115,18 @@ def _separator(value: str) -> str:
     return value
 
 
+Text = str | None
+Filters = Annotated[dict[str, tuple[str, ...]], BeforeValidator(_filters)]
+Notes = Annotated[dict[str, str], BeforeValidator(lambda value: {key: str(note) for key, note in _pairs(value)})]
+Tolerances = Annotated[
+    tuple[str, ...],
+    Field(max_length=20),
+    BeforeValidator(lambda value: list(dict.fromkeys(map(tolerance_name, _items(value))))),
+]
 Names = Annotated[tuple[str, ...], BeforeValidator(_items)]
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Positive = Annotated[float, Field(gt=0, lt=1e70)]
+Weights = Annotated[dict[str, Positive], BeforeValidator(_weights)]
 Count = Annotated[int, Field(ge=0)]
 Percentage = Annotated[float, Field(gt=1, lt=100)]
 Bounds = Annotated[tuple[float | None, float | None], BeforeValidator(_bounds)]
@@ -165,145 +179,73 @@ class GateSetting(Declared):
         return self
 
 
+Gates = Annotated[tuple[GateSetting, ...], Field(max_length=100), BeforeValidator(_items)]
+
+
 class Settings(Declared):
     """Never rewritten: what a table settles is in `Resolved`."""
 
-    actual: Annotated[
-        str | None, _column("column of true values (default: the one with a usual name)", heading="columns")
-    ] = None
-    predicted: Annotated[str | None, _column("column of predictions (default: the one with a usual name)")] = None
-    time: Annotated[str | None, _column('column that orders the rows (default: the dates; "" for none)')] = None
-    entity: Annotated[Names, _columns("column that tells apart series sharing time steps", python="str | Data")] = ()
-    horizon: Annotated[str | None, _column("column of steps ahead in a backtest")] = None
-    split: Annotated[
-        str | None, _column('column that marks training, validation and test rows ("" for none)', request="never")
-    ] = None
-    where: Annotated[
-        dict[str, tuple[str, ...]],
-        BeforeValidator(_filters),
-        _columns("keep only the rows with column=value", value="COLUMN=VALUE", python="Pairs", request="never"),
-    ] = {}
-    segments: Annotated[
-        Names | None,
-        _columns(
-            'column to break the error down by; a:b crosses two; "" for none',
-            python="str | Data",
-            singular="segment",
-            request="free",
-        ),
-    ] = None
-    features: Annotated[
-        Names | None,
-        _columns(
-            "column to search for causes (default: every usable one)",
-            python="str | Data",
-            singular="feature",
-            request="free",
-        ),
-    ] = None
-    ignore: Annotated[Names, _columns("column to leave out", request="never")] = ()
-    id: Annotated[str | None, _column("column that names the rows")] = None
-    weight: Annotated[str | None, _column("column of sample weights", request="never")] = None
-    model: Annotated[
-        Name | None, Option("the model's name (default: the file's)", "NAME", heading="naming", picks_baseline=True)
-    ] = None
-    model_version: Annotated[
-        Name | None,
-        Option("its version (default: the start of the data's fingerprint)", python="str | int", request="free"),
-    ] = None
-    unit: Annotated[Name | None, Option("the target's unit, shown beside every figure")] = None
-    n_features: Annotated[
-        Count | None, Option("number of features, for adjusted R²", python="int", heading="metrics and checks")
-    ] = None
-    tolerances: Annotated[
-        tuple[str, ...],
-        Field(max_length=20),
-        BeforeValidator(_tolerances),
-        Option(
-            "an error that the business accepts: 5, or 15% of the actual",
-            "ERROR",
-            "Limits",
-            "tolerance",
-            True,
-            request="free",
-        ),
-    ] = ()
-    under_cost: Annotated[
-        Positive,
-        Option("cost of predicting too low, relative to too high (default: 1)", python="float", request="never"),
-    ] = 1
-    huber_delta: Annotated[
-        Positive | None,
-        Option("δ of the Huber loss (default: the 85th percentile error)", python="float", request="never"),
-    ] = None
-    bounds: Annotated[
-        Bounds | None,
-        Option("lowest and highest possible value, such as 0 100 or 0 none", "LIMIT", "Limits", is_repeated=True),
-    ] = None
-    window: Annotated[
-        Window | None,
-        Option(
-            "span of the rolling R², such as 30D (default: a tenth of the rows)", python="str | int", request="never"
-        ),
-    ] = None
-    lower: Annotated[str | None, _column("column with the lower end of a prediction interval")] = None
-    upper: Annotated[str | None, _column("column with its upper end")] = None
-    coverage: Annotated[
-        Percentage | None, Option("percentage of actuals that it should hold, as 90", python="float")
-    ] = None
-    train: Annotated[
-        Path | None,
-        Option("the training table, for shift checks and out-of-sample R²", "FILE", "File | Data", is_path=True),
-    ] = None
-    plugins: Annotated[
-        Plugins, Option("a Python file with your own metrics", "FILE", "Plugins", "plugin", True, is_path=True)
-    ] = ()
-    baseline: Annotated[
-        str | None,
-        Option(
-            'a column, a predictions file, a saved report, a saved version, or "previous"',
-            python="File | Data | Report",
-            heading="release review",
-            picks_baseline=True,
-        ),
-    ] = None
-    gates: Annotated[
-        tuple[GateSetting, ...],
-        Field(max_length=100),
-        BeforeValidator(_items),
-        Option('a release criterion, such as "mae <= 3.5"', "RULE", "Gates", "gate", True, request="free"),
-    ] = ()
-    allow_no_baseline: Annotated[
-        bool,
-        Option(
-            "skip the gates against the baseline if there is none", python="bool", request="never", picks_baseline=True
-        ),
-    ] = False
-    scorecard: Annotated[
-        dict[str, Positive],
-        BeforeValidator(_weights),
-        Option(
-            "metric=weight, for naming the better version", "METRIC=WEIGHT", "Pairs", is_repeated=True, request="free"
-        ),
-    ] = {}
-    notes: Annotated[
-        dict[str, str],
-        BeforeValidator(_notes),
-        Option(
-            "key=value for the first page: commit, ticket, author", "KEY=VALUE", "Pairs", "note", True, request="free"
-        ),
-    ] = {}
-    confidential: Annotated[bool, Option("show no single row in any format", python="bool", request="free")] = False
-    sep: Annotated[Separator | None, _spelling("the character between columns", heading="reading the file")] = None
-    decimal: Annotated[Literal[".", ","] | None, _spelling("the decimal mark", request="unless filed")] = None
-    date_format: Annotated[str | None, _spelling("how dates are spelled, such as %d/%m/%Y")] = None
-    encoding: Annotated[str, _spelling("the text encoding (default: utf-8)")] = "utf-8"
-    sheet: Annotated[str | None, _spelling("the sheet of a workbook")] = None
-    templates: Annotated[
-        Path | None, _folder("a folder whose templates override ours, block by block", heading="the documents")
-    ] = None
-    paper: Annotated[Paper, Option("A4 (default) or Letter", request="free")] = "A4"
-    out: Annotated[Path, _folder("the folder of saved reports (default: reports)")] = Path("reports")
+    actual: Text = _column("column of true values (default: the one with a usual name)", heading="columns")
+    predicted: Text = _column("column of predictions (default: the one with a usual name)")
+    time: Text = _column('column that orders the rows (default: the dates; "" for none)')
+    entity: Names = _columns("column that tells apart series sharing time steps", default=())
+    horizon: Text = _column("column of steps ahead in a backtest")
+    split: Text = _column('column that marks training, validation and test rows ("" for none)', request="never")
+    where: Filters = _pairs_of("keep only the rows with column=value", "COLUMN=VALUE", request="never")
+    segments: Names | None = _columns(
+        'column to break the error down by; a:b crosses two; "" for none', singular="segment", request="free"
+    )
+    features: Names | None = _columns(
+        "column to search for causes (default: every usable one)", singular="feature", request="free"
+    )
+    ignore: Names = _columns("column to leave out", python="str | Iterable[str]", default=(), request="never")
+    id: Text = _column("column that names the rows")
+    weight: Text = _column("column of sample weights", request="never")
+    model: Name | None = setting(
+        "the model's name (default: the file's)", "NAME", heading="naming", picks_baseline=True
+    )
+    model_version: Name | None = _free("its version (default: the start of the data's fingerprint)", python="str | int")
+    unit: Name | None = setting("the target's unit, shown beside every figure")
+    n_features: Count | None = setting(
+        "number of features, for adjusted R²", python="int", heading="metrics and checks"
+    )
+    tolerances: Tolerances = _list(
+        "an error that the business accepts: 5, or 15% of the actual", "ERROR", "Limits", "tolerance"
+    )
+    under_cost: Positive = _number("cost of predicting too low, relative to too high (default: 1)", default=1)
+    huber_delta: Positive | None = _number("δ of the Huber loss (default: the 85th percentile error)")
+    bounds: Bounds | None = setting(
+        "lowest and highest possible value, such as 0 100 or 0 none", "LIMIT", "Limits", is_repeated=True
+    )
+    window: Window | None = _number(
+        "span of the rolling R², such as 30D (default: a tenth of the rows)", python="str | int"
+    )
+    lower: Text = _column("column with the lower end of a prediction interval")
+    upper: Text = _column("column with its upper end")
+    coverage: Percentage | None = setting("percentage of actuals that it should hold, as 90", python="float")
+    train: Path | None = _path("the training table, for shift checks and out-of-sample R²", "FILE", "File | Data")
+    plugins: Plugins = _list("a Python file with your own metrics", "FILE", "Plugins", "plugin", is_path=True)
+    baseline: Text = setting(
+        'a column, a predictions file, a saved report, a saved version, or "previous"',
+        python="File | Data | Report",
+        heading="release review",
+        picks_baseline=True,
+    )
+    gates: Gates = _list('a release criterion, such as "mae <= 3.5"', "RULE", "Gates", "gate")
+    allow_no_baseline: bool = _switch(
+        "skip the gates against the baseline if there is none", request="never", picks_baseline=True
+    )
+    scorecard: Weights = _pairs_of("metric=weight, for naming the better version", "METRIC=WEIGHT")
+    notes: Notes = _pairs_of("key=value for the first page: commit, ticket, author", "KEY=VALUE", singular="note")
+    confidential: bool = _switch("show no single row in any format")
+    sep: Separator | None = _spelling("the character between columns", heading="reading the file")
+    decimal: Literal[".", ","] | None = _spelling("the decimal mark", request="unless filed")
+    date_format: Text = _spelling("how dates are spelled, such as %d/%m/%Y")
+    encoding: str = _spelling("the text encoding (default: utf-8)", default="utf-8")
+    sheet: Text = _spelling("the sheet of a workbook")
+    templates: Path | None = _folder("a folder whose templates override ours, block by block", heading="the documents")
+    paper: Paper = _free("A4 (default) or Letter", default="A4")
+    out: Path = _folder("the folder of saved reports (default: reports)", default=Path("reports"))
 
     @model_validator(mode="after")
     def _interval_is_whole(self) -> Self:

@@ -139,7 +139,6 @@ def counterparts(labels: Iterable[str], others: Iterable[str]) -> dict[str, str]
 
 def words_in(text: str) -> list[str]:
     """In lower case, and Latin letters without their accents. firstName is two."""
-    plain = unicodedata.normalize(
-        "NFC", re.sub("(?<=[a-zA-Z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
-    )
+    bare = re.sub("(?<=[a-zA-Z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", text))
+    plain = unicodedata.normalize("NFC", bare)
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower())

@@ -17,7 +17,7 @@ import pytest
 import regdiag
 from regdiag.checks import CHECKS
 from regdiag.cli import main
-from regdiag.metrics.definitions import METRICS
+from regdiag.metrics.builtin import METRICS
 from regdiag.record.schema import Record
 from regdiag.settings import OPTIONS, Settings, make_settings
 from tests.tables import ROOT

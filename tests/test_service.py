@@ -143,7 +143,7 @@ def test_openapi_describes_the_settings_and_the_record(client):
 
 
 def test_a_token_is_needed_off_loopback_and_then_on_every_request(home, monkeypatch):
-    from regdiag.service.server import serve
+    from regdiag.service.app import serve
 
     monkeypatch.delenv("REGDIAG_TOKEN", raising=False)
     monkeypatch.setattr(socket, "create_server", pytest.fail)
@@ -232,7 +232,7 @@ def test_a_request_cannot_choose_the_unit_in_which_durations_meet_the_servers_li
 def test_the_server_collects_its_garbage(monkeypatch):
     """The command starts with the collector off, which a process that runs for weeks cannot afford."""
     seen = []
-    monkeypatch.setattr("regdiag.service.server.serve", lambda *_: seen.append(gc.isenabled()))
+    monkeypatch.setattr("regdiag.service.app.serve", lambda *_: seen.append(gc.isenabled()))
     gc.disable()
     try:
         assert (main(["serve"]), seen) == (0, [True])

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping
+from inspect import Parameter
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
@@ -27,13 +28,9 @@ Function = TypeVar("Function", bound=Callable[..., Report])
 def _with_keywords(function: Function) -> Function:
     """Spell the settings out for `help` and for notebooks, which do not look inside `Unpack`."""
     signature, fields = inspect.signature(function), Settings.model_fields
-    keywords = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=fields[name].default) for name in OPTIONS
-    ]
+    keywords = [Parameter(name, Parameter.KEYWORD_ONLY, default=fields[name].default) for name in OPTIONS]
     function.__signature__ = signature.replace(parameters=[*list(signature.parameters.values())[:-1], *keywords])  # type: ignore[attr-defined]
-    function.__doc__ = "\n    ".join(
-        [function.__doc__ or "", *(f"{name}: {option.help}" for name, option in OPTIONS.items())]
-    )
+    function.__doc__ = f"{function.__doc__}" + "".join(f"\n    {name}: {one.help}" for name, one in OPTIONS.items())
     return function
 
 
@@ -58,9 +55,8 @@ def diagnose_model(fitted_model: Any, /, X: Any = None, y: Any = None, **setting
     """
     fitted = read_model(fitted_model, X, y, settings.get("train"))
     known = {"model": fitted.name, "n_features": fitted.n_features, **fitted.arrays}
-    return _diagnose(
-        fitted.features, {**known, **settings, **({} if fitted.train is None else {"train": fitted.train})}, fitted
-    )
+    train = {} if fitted.train is None else {"train": fitted.train}
+    return _diagnose(fitted.features, {**known, **settings, **train}, fitted)
 
 
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
@@ -68,20 +64,14 @@ def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -
     settings = make_settings(given)
     if is_file := isinstance(table, str | os.PathLike):
         if arrays:
-            raise InputError(
-                f'"{next(iter(arrays))}" must name a column of the file. To pass arrays, read the file first.'
-            )
+            raise InputError(f'"{min(arrays)}" must name a column of the file. To pass arrays, read the file first.')
     elif table is None and not {"actual", "predicted"} <= arrays.keys():
-        raise InputError(
-            "There is nothing to diagnose. Pass a table, a file's path, or both actual= and predicted= arrays."
-        )
-    if isinstance(baseline, Report | Record):
-        baseline = (
-            Baseline(baseline) if isinstance(baseline, Record) else Baseline(baseline.record, rows=baseline._rows)
-        )
-    objects = pipeline.Given(
-        baseline, _training_table(train, getattr(arrays.get("actual"), "name", None), settings), fitted
-    )
+        raise InputError("There is nothing to diagnose. Pass a table, a path, or both actual= and predicted= arrays.")
+    if isinstance(baseline, Report):
+        baseline = Baseline(baseline.record, rows=baseline._rows)
+    baseline = Baseline(baseline) if isinstance(baseline, Record) else baseline
+    target = getattr(arrays.get("actual"), "name", None)
+    objects = pipeline.Given(baseline, _training_table(train, target, settings), fitted)
     case = pipeline.load(Path(table) if is_file else read_frame(table, arrays, settings), settings, objects)
     return Report(pipeline.review(case), settings.templates, settings.out, case.rival.forecast.rows.kept_for_later())
 
@@ -100,9 +90,7 @@ def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, pd.Series | np.ndarray | pd.api.extensions.ExtensionArray):
             value = [value]
         if isinstance(value, list | tuple) and value and not any(isinstance(item, str | int) for item in value):
-            value = {
-                getattr(item, "name", None) or f"{role[:-1]} {position}": item for position, item in enumerate(value, 1)
-            }
+            value = {getattr(one, "name", None) or f"{role[:-1]} {rank}": one for rank, one in enumerate(value, 1)}
         if isinstance(value, Mapping | pd.DataFrame):
             columns = {str(name): column for name, column in value.items()}
             arrays, given[role] = columns | arrays, list(columns)

@@ -136,9 +136,8 @@ def diff(old: Report | str | os.PathLike[str], new: Report | str | os.PathLike[s
     from regdiag.review.comparison import baseline_name, compare, pairing_of
 
     before, after = _record_of(old), _record_of(new)
-    weights = make_settings(
-        {"scorecard": after.settings.get("scorecard") or before.settings.get("scorecard")}
-    ).scorecard
+    saved = after.settings.get("scorecard") or before.settings.get("scorecard")
+    weights = make_settings({"scorecard": saved}).scorecard
     return Diff(compare(before, after, pairing_of(before, after), baseline_name(before, after), weights), after)
 
 

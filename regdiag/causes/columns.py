@@ -125,9 +125,8 @@ class Columns:
         span = time.values[-1] - time.values[0]
         if time.is_calendar:
             return [Grouping.of(cycle.of, cycle, self.rows) for cycle, least in CALENDAR if span >= least]
-        sizes = (
-            size for size in thresholds.STEP_PERIODS if min(span, time.step[-1]) >= thresholds.LEAST_STEP_PERIODS * size
-        )
+        longest = min(span, time.step[-1]) / thresholds.LEAST_STEP_PERIODS
+        sizes = (size for size in thresholds.STEP_PERIODS if size <= longest)
         return [Grouping.of(f"step in a cycle of {size}", Factor(of="step", period=size), self.rows) for size in sizes]
 
     @cached_property
@@ -147,11 +146,8 @@ class Columns:
     def scores(self) -> list[Score]:
         """The numbers, then the commonest levels of each category."""
         named = [grouping for grouping in self.groupings if grouping.name not in self.rows.numbers]
-        levels = (
-            grouping.score(level, self.rows)
-            for grouping in named
-            for level in self._common_levels(grouping.codes)[: max(thresholds.MOST_LEVEL_SCORES // len(named), 1)]
-        )
+        most = max(thresholds.MOST_LEVEL_SCORES // max(len(named), 1), 1)
+        levels = (one.score(level, self.rows) for one in named for level in self._common_levels(one.codes)[:most])
         return self.numbers + [score for score in levels if score]
 
     @cached_property

@@ -88,14 +88,10 @@ class Shape:
         return Shape((*self.terms, Summand(coefficient=other)), self.values + other)
 
     def __mul__(self, other: Shape | float) -> Shape:
-        terms, values = (
-            (other.terms, other.values) if isinstance(other, Shape) else ([Summand(coefficient=other)], other)
-        )
-        products = (
-            Summand(coefficient=one.coefficient * two.coefficient, factors=one.factors + two.factors)
-            for one in self.terms
-            for two in terms
-        )
+        terms = other.terms if isinstance(other, Shape) else [Summand(coefficient=other)]
+        values = other.values if isinstance(other, Shape) else other
+        pairs = ((one.coefficient * two.coefficient, one.factors + two.factors) for one in self.terms for two in terms)
+        products = (Summand(coefficient=coefficient, factors=factors) for coefficient, factors in pairs)
         return Shape(tuple(products), self.values * values)
 
     def saved(self, withheld: Collection[str]) -> Correction | None:

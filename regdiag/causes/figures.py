@@ -47,11 +47,8 @@ class Profile:
         mean = self.levels.mean
         ends = sorted({int(mean.argmin()), int(mean.argmax())})
         # A U has two arms: name the other one too, when it rises at least half as far.
-        arms = [
-            end
-            for end, near in ((0, ends[0]), (len(mean) - 1, ends[-1]))
-            if abs(mean[end] - mean[near]) > np.ptp(mean) / 2
-        ]
+        rims = ((0, ends[0]), (len(mean) - 1, ends[-1]))
+        arms = [rim for rim, near in rims if abs(mean[rim] - mean[near]) > np.ptp(mean) / 2]
         return [(float(self.x[at]), float(mean[at])) for at in sorted({*ends, *arms})]
 
     def means(self, label: str = "") -> Mark:
@@ -82,9 +79,8 @@ def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int)
     """Means along a number, with no group straddling the edge of a place, however small the place is."""
     known = np.isfinite(values)
     parts = [known] if inside is None else [known & ~inside, inside]
-    return [
-        Profile.of(np.where(part, values, np.nan), sample, max(round(most * part.mean()), 2)).means() for part in parts
-    ]
+    bins = [max(round(most * one.mean()), 2) for one in parts]
+    return [Profile.of(np.where(one, values, np.nan), sample, n).means() for one, n in zip(parts, bins, strict=True)]
 
 
 def along(name: str | None, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
@@ -125,23 +121,17 @@ def shown_levels(levels: Levels, interest: Floats, fewest: int, most: int = MOST
 
 
 def by_level(
-    label: str,
-    names: Sequence[str],
-    levels: Levels,
-    shown: Ints,
-    rows: Predictions,
-    *,
-    in_order: bool = False,
+    name: str, labels: Sequence[str], levels: Levels, shown: Ints, rows: Predictions, *, in_order: bool = False
 ) -> Plot:
     """Levels with an order, such as hours, go along the bottom. Others get a line each, in order of their error."""
-    title, mean, margin = f"Residual by {label}", levels.mean[shown], levels.margin[shown]
+    title, mean, margin = f"Residual by {name}", levels.mean[shown], levels.margin[shown]
     if in_order:
-        x = charts.named_axis(label, [names[level] for level in shown])
+        x = charts.named_axis(name, [labels[level] for level in shown])
         return _residual_plot(title, x, rows, _means(np.arange(len(shown)), mean, margin))
     order = np.argsort(mean, kind="stable")
     low, high = (mean - margin)[order], (mean + margin)[order]
     x = charts.axis(words.labelled("Mean residual", rows.unit), 0, low, high)
-    y = charts.named_axis("", [words.shorten(names[level], 2 * NAME_WIDTH) for level in shown[order]])
+    y = charts.named_axis("", [words.shorten(labels[level], 2 * NAME_WIDTH) for level in shown[order]])
     ranges = charts.mark("ranges", x=mean[order], y=np.arange(len(shown)), low=low, high=high)
     return charts.plot(title, "", x, y, charts.mark("vline", x=0), ranges)
 

@@ -1,4 +1,4 @@
-"""What a cause hands back: numbers and conditions, and no words."""
+"""What a cause hands back: numbers, conditions and the signs that go with it, and no words."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from regdiag.causes import thresholds
 from regdiag.causes.corrections import Shape
-from regdiag.causes.residual_state import Errors
+from regdiag.causes.residual_state import Errors, Sample
 from regdiag.data.rows import Predictions
 from regdiag.record.schema import Condition, Plot, Sign
-from regdiag.stats.numeric import Mask, fraction
+from regdiag.stats.numeric import Mask, correlation, fraction, standardised
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,24 @@ class Fault:
     left: Errors | None
     # Picks out the rows whose errors it narrows or widens, which say nothing about the model's own spread.
     distorts: Callable[[Predictions], Mask] | None = None
+
+
+def _signs(sample: Sample) -> dict[Sign, float]:
+    """The strength of each sign, where 1 is just noticeable."""
+    residual, predicted = sample.residual, sample.rows.predicted
+    visible = max(thresholds.VISIBLE_CORRELATION, 3 / np.sqrt(sample.size))
+    found: dict[Sign, float] = {
+        "bias": abs(fraction(sample.mean(residual), sample.rms)) / visible,
+        "slope": abs(correlation(residual, predicted)) / visible,
+        "spread": abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
+        "heavy_tails": (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / thresholds.HEAVY_TAILS,
+    }
+    if sample.rows.is_series:
+        later, earlier = sample.lag_pairs(1)
+        found["memory"] = abs(correlation(residual[later], residual[earlier])) / visible
+    return found
+
+
+def cleared_signs(before: Sample, after: Sample) -> tuple[Sign, ...]:
+    left = _signs(after)
+    return tuple(sign for sign, was in _signs(before).items() if was >= 1 and left.get(sign, 0) < was / 2)

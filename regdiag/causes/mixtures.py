@@ -8,7 +8,7 @@ import numpy as np
 
 from regdiag.causes import thresholds
 from regdiag.data.rows import Predictions
-from regdiag.stats.numeric import Floats, Ints, correlation, ranks, varies
+from regdiag.stats.numeric import Floats, Ints, correlation, fraction, ranks, varies
 from regdiag.stats.regression import least_squares
 
 
@@ -78,9 +78,8 @@ def _fits_a_column(mixture: Mixture, table: Floats, index: int) -> bool:
         return False
     some = np.arange(min(len(mixture.rows), thresholds.IDENTITY_ROWS))
     others = table[2:, mixture.rows[some]]
-    shares = np.maximum(
-        *(mixture.agrees(mixture.rest[some] + sign * others, some, mixture.tolerance) for sign in (1, -1))
-    )
+    mixed = np.array([mixture.rest[some] + others, mixture.rest[some] - others])
+    shares = mixture.agrees(mixed, some, mixture.tolerance).max(axis=0)
     shares[index] = 0
     if shares.max() < thresholds.MOSTLY_HOLDS:
         return False
@@ -93,11 +92,8 @@ def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
     """Whether the column is the actual times a price that is not in the table."""
     distinct = len(np.unique(mixture.actual))
     some = np.argsort(mixture.rest[: thresholds.IDENTITY_ROWS])
-    if (
-        distinct >= thresholds.FEWEST_FOR_PROXY
-        and mixture.agrees(mixture.rest[some], some, thresholds.SAME_PRICE * mixture.rest.std())
-        >= thresholds.MOSTLY_HOLDS
-    ):
+    repeats = mixture.agrees(mixture.rest[some], some, thresholds.SAME_PRICE * mixture.rest.std())
+    if distinct >= thresholds.FEWEST_FOR_PROXY and repeats >= thresholds.MOSTLY_HOLDS:
         return True
     if any(_is_fixed_by_level(mixture, category.codes[mixture.rows]) for category in rows.categories.values()):
         return True
@@ -109,18 +105,11 @@ def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:
     if np.count_nonzero(zero) >= thresholds.FEWEST_FOR_PROXY and np.array_equal(zero, values[np.isfinite(values)] == 0):
         return bool(abs(slopes[1] - 1) < 0.3 + 3 * errors[1])
     # Without a working model the two slopes are one, which an honest column can match by chance.
-    working = (
-        correlation(mixture.actual, mixture.predicted) > 0.5
-        and 0.7 < mixture.actual.std() / mixture.predicted.std() < 2
-    )
-    fits = (
-        errors[0] < thresholds.EXPONENT_ERROR
-        and errors[1] < 2 * thresholds.EXPONENT_ERROR
-        and np.all(np.abs(slopes - 1) < 3 * errors)
-    )
-    return bool(
-        working and fits and mixture.rest.std() > thresholds.LEAST_PRICE_SPREAD and _is_unrelated(mixture, values, rows)
-    )
+    spread = fraction(mixture.actual.std(), mixture.predicted.std())
+    working = correlation(mixture.actual, mixture.predicted) > 0.5 and 0.7 < spread < 2
+    fits = np.all(errors < thresholds.EXPONENT_ERROR * np.array([1, 2])) and np.all(np.abs(slopes - 1) < 3 * errors)
+    is_varied = mixture.rest.std() > thresholds.LEAST_PRICE_SPREAD
+    return bool(working and fits and is_varied and _is_unrelated(mixture, values, rows))
 
 
 def _is_unrelated(mixture: Mixture, values: Floats, rows: Predictions) -> bool:

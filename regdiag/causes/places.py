@@ -57,24 +57,19 @@ def usual_error(sample: Sample, codes: Ints, size: int) -> Floats:
     bins = sample.columns.prediction_bins
     width = int(bins.max()) + 1
     cells = codes * width + bins
-    mass, error = (
-        sums(cells, values, size * width).reshape(size, width)
-        for values in (sample.weight, sample.weighted * sample.residual)
-    )
+    parts = sample.weight, sample.weighted * sample.residual
+    mass, error = (sums(cells, values, size * width).reshape(size, width) for values in parts)
     other_mass, other_error = mass.sum(axis=0) - mass, error.sum(axis=0) - error
     overall = ratio(other_error.sum(axis=1), other_mass.sum(axis=1))[:, None]
-    return np.asarray(
-        (mass * (other_error + thresholds.PRIOR_ROWS * overall) / (other_mass + thresholds.PRIOR_ROWS)).sum(axis=1)
-    )
+    shrunk = (other_error + thresholds.PRIOR_ROWS * overall) / (other_mass + thresholds.PRIOR_ROWS)
+    return np.asarray((mass * shrunk).sum(axis=1))
 
 
 def stands_alone(levels: Levels) -> Mask:
     """For each level, whether it is a minority with an offset that the other rows do not share."""
     rest = ratio(levels.mass @ levels.mean - levels.mass * levels.mean, levels.mass.sum() - levels.mass)
-    return np.asarray(
-        (np.abs(rest) < thresholds.SHARED_EFFECT * np.abs(levels.mean))
-        & (levels.rows <= thresholds.LARGEST_PLACE * levels.rows.sum())
-    )
+    is_minority = levels.rows <= thresholds.LARGEST_PLACE * levels.rows.sum()
+    return np.asarray(is_minority & (np.abs(rest) < thresholds.SHARED_EFFECT * np.abs(levels.mean)))
 
 
 def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
@@ -86,8 +81,7 @@ def broken_error(sample: Sample, codes: Ints, size: int) -> Floats:
     sample = replace(sample, residual=winsorised(sample.residual, tail=0.003))
     levels, usual = sample.by(codes, size), usual_error(sample, codes, size)
     error = levels.square * levels.mass
-    broken = (error - levels.gain >= thresholds.BROKEN_SCATTER * usual) & (
-        levels.gain >= thresholds.BROKEN_OFFSET * (error - usual)
-    )
+    broken = error - levels.gain >= thresholds.BROKEN_SCATTER * usual
+    broken &= levels.gain >= thresholds.BROKEN_OFFSET * (error - usual)
     broken &= stands_alone(levels)
     return np.where(broken, error - usual, 0.0)

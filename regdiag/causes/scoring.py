@@ -66,11 +66,8 @@ def winner(fits: list[Fit]) -> Fit | None:
         return None
     leader, *others = sorted(fits, key=lambda fit: -fit.merit)
     own_merit = leader.merit - leader.pattern.borrowed * leader.pattern.preference
-    return (
-        winner(others)
-        if any(fit.pattern.kind == "missed_feature" and fit.merit > own_merit for fit in others)
-        else leader
-    )
+    is_beaten = any(fit.pattern.kind == "missed_feature" and fit.merit > own_merit for fit in others)
+    return winner(others) if is_beaten else leader
 
 
 def on_fresh_rows(gain: float, noise: float, pattern: Pattern) -> float:

@@ -18,9 +18,10 @@ from regdiag.causes.faults import (
     undated_rows,
     wrong_scale,
 )
-from regdiag.causes.finding import Fault, Finding, Price
+from regdiag.causes.finding import Fault, Finding, Price, cleared_signs
 from regdiag.causes.patterns import (
     autocorrelation,
+    bad_input,
     bias,
     drift,
     interaction,
@@ -30,14 +31,12 @@ from regdiag.causes.patterns import (
     seasonality,
     segment_bias,
     segment_hours,
-    segment_input,
 )
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, assess, on_fresh_rows, winner
 from regdiag.causes.spread import heteroscedasticity, segment_noise
 from regdiag.causes.spread.sizes import Spread, Unevenness
 from regdiag.causes.stories import Scene, describe_search, told
-from regdiag.causes.symptoms import cleared_signs
 from regdiag.data.rows import Predictions
 from regdiag.record.schema import OWN_SIGN, Hypothesis, Plot
 from regdiag.stats.numeric import Mask, fraction
@@ -62,16 +61,13 @@ PATTERNS: list[Callable[[Sample], Iterable[Pattern]]] = [
     interaction.propose,
     segment_bias.propose,
     segment_hours.propose,
-    segment_input.propose,
+    bad_input.propose,
     level_shift.propose,
     level_shift.propose_episodes,
     drift.propose,
     seasonality.propose,
 ]
-SPREADS: list[Callable[[Spread], Iterable[Unevenness]]] = [
-    heteroscedasticity.propose,
-    segment_noise.propose,
-]
+SPREADS: list[Callable[[Spread], Iterable[Unevenness]]] = [heteroscedasticity.propose, segment_noise.propose]
 
 
 @dataclass(frozen=True)
@@ -99,13 +95,10 @@ def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     ranked = sorted(findings, key=lambda pair: -pair[0].priority)[: thresholds.MOST_HYPOTHESES]
     # What is listed as a cause is not also listed as a symptom.
     listed = {OWN_SIGN.get(finding.story.partition(".")[0]) for finding, _ in ranked}
-    tales = [
-        told(replace(one, signs=tuple(sign for sign in one.signs if sign not in listed)), scene, withheld)
-        for one, scene in ranked
-    ]
-    return Causes(
-        tuple(one for one, _ in tales), tuple(plot for _, plot in tales), describe_search(rows.dated, finished=finished)
-    )
+    ranked = [(replace(one, signs=tuple(sign for sign in one.signs if sign not in listed)), at) for one, at in ranked]
+    tales = [told(finding, scene, withheld) for finding, scene in ranked]
+    searched = describe_search(rows.dated, finished=finished)
+    return Causes(tuple(one for one, _ in tales), tuple(plot for _, plot in tales), searched)
 
 
 @dataclass
@@ -173,13 +166,8 @@ class Search:
         if fresh_gain < least_gain * 0.75:  # Some slack, because the sample put it over the line.
             return
         price, correction = Price.of_correction(errors, fresh_gain), shape * multiple
-        finding = replace(
-            pattern.describe(errors, self.sample),
-            columns=pattern.columns,
-            price=price,
-            correction=correction,
-            priority=priority,
-        )
+        finding = pattern.describe(errors, self.sample)
+        finding = replace(finding, columns=pattern.columns, price=price, correction=correction, priority=priority)
         left = replace(errors.minus(correction.values), unfixed=errors.unfixed + gain - fresh_gain)
         sample = replace(self.sample, residual=left.residual[self.sample.positions])
         # What still scatters in a broken place is the same fault, and would return under other names.

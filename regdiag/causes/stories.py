@@ -75,11 +75,7 @@ def told(finding: Finding, scene: Scene, withheld: Collection[str]) -> tuple[Hyp
 
 
 def _place(condition: Condition) -> str:
-    return (
-        f"{condition.column} is missing"
-        if condition.levels == (MISSING,)
-        else f"{condition.column} = {', '.join(condition.levels)}"
-    )
+    return condition.column + (" is missing" if condition.levels == (MISSING,) else f" = {', '.join(condition.levels)}")
 
 
 def _gain(price: Price | None, doing: str, scene: Scene) -> str:
@@ -101,11 +97,8 @@ def describe_search(rows: Predictions, *, finished: bool) -> str:
         return "The search stopped at a broken pipeline: other causes cannot be judged until that is fixed."
     features = len({*rows.numbers, *rows.categories})
     covered = ["broken pipelines", "outliers", "bias", "miscalibration", "uneven spread"]
-    covered += (
-        [f"patterns in {words.count(features, 'column')}{' (alone and in pairs)' if features > 1 else ''}"]
-        if features
-        else []
-    )
+    pairs = " (alone and in pairs)" if features > 1 else ""
+    covered += [f"patterns in {words.count(features, 'column')}{pairs}"] if features else []
     covered += [f"changes over {rows.time.name}"] if rows.time else []
     covered += ["a shift from the training range"] if rows.training else []
     missed = [] if features else ["features and segments, as the table has none"]
@@ -128,12 +121,9 @@ def _template(text: str) -> Template:
         return pass_context(lambda context, *values: method(context["scene"], *values))
 
     environment = Environment(undefined=StrictUndefined)  # Plain text, which each format escapes in its own way.
-    filters = {
-        name: getattr(words, name) for name in "number plain percent count direction shorten to_scale among".split()
-    }
-    filters |= {name: in_scene(getattr(Scene, name)) for name in ("amount", "offset", "value", "in_full")}
-    environment.filters.update(
-        filters, rows=in_scene(Scene.counted), clue=lambda name: CLUE.format(name) if name else ""
-    )
+    plain = "number plain percent count direction shorten to_scale among".split()
+    environment.filters |= {name: getattr(words, name) for name in plain}
+    environment.filters |= {name: in_scene(getattr(Scene, name)) for name in ("amount", "offset", "value", "in_full")}
+    environment.filters.update(rows=in_scene(Scene.counted), clue=lambda name: CLUE.format(name) if name else "")
     environment.filters["may_be_used"] = "First ask whether {} is known at prediction time and may be used.".format
     return environment.from_string(text)

@@ -32,11 +32,8 @@ def _sources(rows: Predictions) -> Sources:
     errors = [rows.residual, *relative, symmetric]
     named = [(ACTUAL, rows.actual), *((ERROR, part) for error in errors for part in (error, np.abs(error)))]
     shuffled = np.random.default_rng(0).permutation(len(rows))
-    return [
-        (name, values, shuffled[np.argsort(values[shuffled], kind="stable")])
-        for name, values in [*named, (PREDICTION, rows.predicted)]
-        if varies(values)
-    ]
+    varied = [(name, values) for name, values in (*named, (PREDICTION, rows.predicted)) if varies(values)]
+    return [(name, values, shuffled[np.argsort(values[shuffled], kind="stable")]) for name, values in varied]
 
 
 def _copy(values: Floats, rows: Predictions) -> str | None:
@@ -107,11 +104,7 @@ def _bins(category: Category, sources: Sources) -> str | None:
     counts = np.bincount(category.codes[known], minlength=1)
     total, levels = int(counts.sum()), np.count_nonzero(counts)
     shuffled = total - float(counts @ counts) / max(total, 1)
-    if (
-        total < thresholds.FEWEST_FOR_PROXY
-        or not 2 <= levels <= total / thresholds.ROWS_PER_BIN
-        or shuffled < thresholds.FEWEST_FOR_PROXY / 3
-    ):
+    if min(total, 3 * shuffled) < thresholds.FEWEST_FOR_PROXY or not 2 <= levels <= total / thresholds.ROWS_PER_BIN:
         return None
     cut = []
     for name, source, order in sources:

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import EVIDENCE, not_run, statistic, verdict
+from regdiag.checks.subject import EVIDENCE, Subject, not_run, statistic, verdict
 from regdiag.record.schema import Check, Statistic
 from regdiag.stats.lags import FEWEST_STEPS, TimeSeries
 from regdiag.stats.numeric import standardised
@@ -36,10 +35,8 @@ def autocorrelation(subject: Subject) -> Check:
     result = verdict(float(p_values[lag]), size=size, warn=WARN, fail=FAIL)
     what = "errors" if rows.is_series else "mean errors"
     if result != "pass":
-        summary = (
-            f"{what.capitalize()} {words.count(lag + 1, 'step')} apart have a correlation of"
-            f" {words.number(correlations[lag], 2)}."
-        )
+        apart, correlation = words.count(lag + 1, "step"), words.number(correlations[lag], 2)
+        summary = f"{what.capitalize()} {apart} apart have a correlation of {correlation}."
     elif size < WARN:
         summary = f"{what.capitalize()} up to {words.count(len(errors), 'step')} apart have a correlation under {WARN}."
     else:
@@ -54,11 +51,9 @@ def _one_series(sequence: TimeSeries, lags: int) -> dict[str, Statistic]:
     values = sequence.values
     covariances = acovf(values, nlag=lags, fft=False)
     ljung_box, p_values = q_stat(covariances[1:] / covariances[0], len(values))
-    return {
-        "durbin_watson": statistic(durbin_watson(values)),
-        "ljung_box": statistic(ljung_box[-1], p_values[-1], lags),
-        "breusch_godfrey": _breusch_godfrey(sequence),
-    }
+    portmanteau = statistic(ljung_box[-1], p_values[-1], lags)
+    tests = {"durbin_watson": statistic(durbin_watson(values)), "ljung_box": portmanteau}
+    return tests | {"breusch_godfrey": _breusch_godfrey(sequence)}
 
 
 def _several_series(sequence: TimeSeries, lags: int) -> dict[str, Statistic]:
@@ -71,11 +66,8 @@ def _several_series(sequence: TimeSeries, lags: int) -> dict[str, Statistic]:
     if len(later) < FEWEST_STEPS:
         unpaired = Statistic(why="neighbouring forecasts share their unknown steps")
         return {"durbin_watson": unpaired, "ljung_box": ljung_box, "breusch_godfrey": unpaired}
-    return {
-        "durbin_watson": statistic(float(2 * np.sum((later - earlier) ** 2) / (later @ later + earlier @ earlier))),
-        "ljung_box": ljung_box,
-        "breusch_godfrey": _breusch_godfrey(sequence),
-    }
+    pooled = statistic(float(2 * np.sum((later - earlier) ** 2) / (later @ later + earlier @ earlier)))
+    return {"durbin_watson": pooled, "ljung_box": ljung_box, "breusch_godfrey": _breusch_godfrey(sequence)}
 
 
 def _breusch_godfrey(sequence: TimeSeries) -> Statistic:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import not_run, statistic, verdict
+from regdiag.checks.subject import Subject, not_run, statistic, verdict
 from regdiag.record.schema import Check
 from regdiag.stats.numeric import Floats
 

@@ -12,16 +12,9 @@ def moved_features(rows: Predictions) -> dict[str, float]:
     """The largest distances: Kolmogorov-Smirnov for numbers, total variation for levels. Both run from 0 to 1."""
     if rows.training is None:
         return {}
-    distances = {
-        name: _between_levels(before, rows.categories[name])
-        for name, before in rows.training.categories.items()
-        if name in rows.categories
-    }
-    distances |= {
-        name: _between_numbers(before, rows.numbers[name])
-        for name, before in rows.training.numbers.items()
-        if name in rows.numbers
-    }
+    levels, numbers = rows.training.categories, rows.training.numbers
+    distances = {name: _between_levels(levels[name], rows.categories[name]) for name in levels.keys() & rows.categories}
+    distances |= {name: _between_numbers(numbers[name], rows.numbers[name]) for name in numbers.keys() & rows.numbers}
     return dict(sorted(distances.items(), key=lambda item: (-round(item[1], 9), item[0]))[:LISTED_FEATURES])
 
 
@@ -29,11 +22,8 @@ def _between_numbers(before: Floats, after: Floats) -> float:
     """Missing values sort last, so a feature that stopped arriving shows as moved."""
     first, second = np.sort(before), np.sort(after)
     every = np.append(first, second)
-    return float(
-        np.abs(
-            np.searchsorted(first, every, "right") / len(first) - np.searchsorted(second, every, "right") / len(second)
-        ).max()
-    )
+    then, now = (np.searchsorted(ordered, every, "right") / len(ordered) for ordered in (first, second))
+    return float(np.abs(then - now).max())
 
 
 def _between_levels(before: Category, after: Category) -> float:

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtr, fdtrc, stdtr
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import not_run, statistic, verdict
+from regdiag.checks.subject import Subject, not_run, statistic, verdict
 from regdiag.data.rows import Predictions
 from regdiag.record.schema import Check, Statistic
 from regdiag.stats.groups import means, quantile_bins
@@ -89,9 +88,7 @@ def _goldfeld_quandt(subject: Subject) -> Statistic:
     if min(split, len(score) - split) < 4 or not (varies(score[:split]) and varies(score[split:])):
         return Statistic(why="too few rows have different predictions")
     # statsmodels' own test has no call that 0.14 and 0.15 both accept without a warning.
-    low, high = (
-        regression(residual[half], standardised(score[half]), 1) for half in (slice(split), slice(split, None))
-    )
+    low, high = (regression(residual[half], standardised(score[half]), 1) for half in np.s_[:split, split:])
     ratio, degrees = high.scale / low.scale, (high.df_resid, low.df_resid)
     p_value = 2 * min(fdtr(*degrees, ratio), fdtrc(*degrees, ratio))
     return statistic(ratio, p_value) if 1e-18 < ratio < 1e18 else statistic(np.nan)
@@ -110,10 +107,8 @@ def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:
 
 def _on_features(rows: Predictions) -> Statistic:
     """Koenker's test from cross-products, a chunk at a time: statsmodels would hold several copies of every feature."""
-    squares, columns = (
-        rows.loss(rows.actual, rows.predicted),
-        [values for values in rows.numbers.values() if np.isfinite(values).any()],
-    )
+    squares = rows.loss(rows.actual, rows.predicted)
+    columns = [values for values in rows.numbers.values() if np.isfinite(values).any()]
     if _all_alike(squares) or not columns:
         return statistic(np.nan)
     columns.append(squares / squares.mean())
@@ -146,16 +141,8 @@ def _fifths(predicted: Floats, residual: Floats) -> tuple[float, float, str, str
     wide, narrow = usable[np.argmax(variance[usable])], usable[np.argmin(variance[usable])]
     t = (variance[wide] - variance[narrow]) / np.sqrt(noise[wide] + noise[narrow] + 1e-12 * variance[wide] ** 2)
     p_value = float(2 * stdtr(min(rows[wide], rows[narrow]) - 1, -t)) * len(usable) * (len(usable) - 1) / 2
-    ratio = (
-        np.sqrt(variance[wide] / variance[narrow])
-        if variance[wide] < variance[narrow] * LARGEST_RATIO**2
-        else LARGEST_RATIO
-    )
+    ratio = min(np.sqrt(variance[wide] / variance[narrow]), LARGEST_RATIO)
     places = {usable[0]: "the lowest", usable[-1]: "the highest"}
     higher, lower = ("higher", "lower") if wide > narrow else ("lower", "higher")
-    return (
-        float(ratio),
-        p_value,
-        places.get(wide, "middling" if narrow in places else higher),
-        places.get(narrow, "middling" if wide in places else lower),
-    )
+    widest = places.get(wide, "middling" if narrow in places else higher)
+    return float(ratio), p_value, widest, places.get(narrow, "middling" if wide in places else lower)

@@ -31,11 +31,9 @@ def describe_fit(design: Design, rows: Predictions) -> LinearFit:
     inflation = _variance_inflation(design)
     steering = int((alone | (distance > INFLUENTIAL)).sum())
     tangled = [name for name, factor in inflation.items() if factor is None or factor > COLLINEAR]
-    summary = (
-        f"{words.count(steering, 'row steers', 'rows steer')} the fit alone (Cook's distance over 1, or leverage 1)."
-        if steering
-        else "No row steers the fit alone: every Cook's distance is under 1."
-    )
+    who = words.count(steering, "row steers", "rows steer") if steering else "No row steers"
+    how = " (Cook's distance over 1, or leverage 1)" if steering else ": every Cook's distance is under 1"
+    summary = f"{who} the fit alone{how}."
     if tangled:
         summary += f" Variance inflation is over 10 for {words.listing(tangled)}, so those coefficients are unsteady."
     return LinearFit(summary=summary, influential=tuple(influential), variance_inflation=inflation)
@@ -43,8 +41,7 @@ def describe_fit(design: Design, rows: Predictions) -> LinearFit:
 
 def _variance_inflation(design: Design) -> dict[str, float | None]:
     is_term = [
-        name not in ("const", "Intercept") and varies(column)
-        for name, column in zip(design.names, design.matrix.T, strict=True)
+        name not in ("const", "Intercept") and varies(design.matrix[:, i]) for i, name in enumerate(design.names)
     ]
     terms, constants = design.matrix[:, is_term], design.matrix[:, np.logical_not(is_term)]
     if not terms.shape[1]:

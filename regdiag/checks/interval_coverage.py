@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import EVIDENCE, not_run, statistic, verdict
+from regdiag.checks.subject import EVIDENCE, Subject, not_run, statistic, verdict
 from regdiag.data.rows import Predictions
 from regdiag.record.schema import Check
 from regdiag.stats.groups import sums
@@ -35,9 +34,8 @@ def interval_coverage(subject: Subject) -> Check:
         result, summary = "warn", f"{summary}, so it is wider than it need be"
     if absent := int((np.isnan(rows.lower) | np.isnan(rows.upper)).sum()):
         summary += f"; {words.count(absent, 'row')} without an interval count as outside"
-    return Check(
-        verdict=result, summary=f"{summary}.", size=misses, tests={"binomial": statistic(100 * share, p_value)}
-    )
+    tests = {"binomial": statistic(100 * share, p_value)}
+    return Check(verdict=result, summary=f"{summary}.", size=misses, tests=tests)
 
 
 def _worst_level(rows: Predictions, covered: np.ndarray, promised: float) -> str | None:

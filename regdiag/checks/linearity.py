@@ -1,8 +1,7 @@
 """Does the error bend with the prediction?"""
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import not_run, statistic, verdict
+from regdiag.checks.subject import Subject, not_run, statistic, verdict
 from regdiag.record.schema import Check, Statistic
 from regdiag.stats.regression import regression
 
@@ -32,6 +31,5 @@ def linearity(subject: Subject) -> Check:
         summary = f"A curve would remove under {words.percent(WARN)} of the {subject.rows.loss.name}."
     else:
         summary = "No bend stands out from noise."
-    return Check(
-        verdict=result, summary=summary + subject.without_wild_rows, size=round(size, 12), tests={"reset": reset}
-    )
+    summary += subject.without_wild_rows
+    return Check(verdict=result, summary=summary, size=round(size, 12), tests={"reset": reset})

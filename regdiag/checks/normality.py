@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import not_run, statistic, verdict
+from regdiag.checks.subject import Subject, not_run, statistic, verdict
 from regdiag.record.schema import Check, Statistic
 from regdiag.stats.numeric import standardised, varies
 
@@ -26,12 +25,9 @@ def normality(subject: Subject) -> Check:
         return not_run("every residual is the same")
     residual = standardised(rows.diagnostic_residual)
     value, p_value, *_ = jarque_bera(residual)
-    tests = {
-        "jarque_bera": statistic(float(value), float(p_value), 2),
-        "shapiro_wilk": statistic(*shapiro(residual))
-        if len(rows) <= MOST_FOR_SHAPIRO
-        else Statistic(why=f"over {MOST_FOR_SHAPIRO:,} rows"),
-    }
+    too_many = Statistic(why=f"over {MOST_FOR_SHAPIRO:,} rows")
+    shapiro_wilk = statistic(*shapiro(residual)) if len(rows) <= MOST_FOR_SHAPIRO else too_many
+    tests = {"jarque_bera": statistic(float(value), float(p_value), 2), "shapiro_wilk": shapiro_wilk}
     if rows.is_sparse_counts:
         return not_run("counts with many zeros are not meant to have bell-shaped errors", tests)
     tame = standardised(residual[subject.tame])
@@ -42,9 +38,7 @@ def normality(subject: Subject) -> Check:
     if result == "pass":
         summary = "The errors are close to bell-shaped." if size < 1 else "No skew or heavy tail stands out from noise."
         return Check(verdict=result, summary=summary + subject.without_wild_rows, size=size, tests=tests)
-    shape = {
-        f"mostly {words.direction(skew)}": abs(skew) >= SKEW,
-        f"{'more' if excess > 0 else 'less'} common than a bell curve allows": abs(excess) >= EXCESS_KURTOSIS,
-    }
+    tails = f"{'more' if excess > 0 else 'less'} common than a bell curve allows"
+    shape = {f"mostly {words.direction(skew)}": abs(skew) >= SKEW, tails: abs(excess) >= EXCESS_KURTOSIS}
     summary = f"Large misses are {', and '.join(fault for fault, is_there in shape.items() if is_there)}."
     return Check(verdict=result, summary=summary + subject.without_wild_rows, size=size, tests=tests)

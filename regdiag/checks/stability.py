@@ -3,8 +3,7 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.checks.subject import Subject
-from regdiag.checks.verdicts import not_run
+from regdiag.checks.subject import Subject, not_run
 from regdiag.metrics.windows import relative_loss, separate_windows
 from regdiag.privacy.disclosure import shown_time
 from regdiag.record.schema import Check

@@ -1,5 +1,6 @@
-"""What the checks examine, with the pieces that several of them share."""
+"""What the checks share: the rows that they examine, and the way from evidence and size to a verdict."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from scipy.special import fdtrc
 
 from regdiag import words
 from regdiag.data.rows import Predictions
+from regdiag.record.schema import Check, Statistic, Verdict
 from regdiag.settings import Settings
 from regdiag.stats.groups import sums
 from regdiag.stats.lags import TimeSeries
@@ -18,6 +20,8 @@ from regdiag.stats.regression import regression
 FEWEST_ROWS = 8
 # More far-out rows than this at one end are a tail, which the checks should see.
 MOST_WILD = 5
+# Several checks run on every report, so 5% would flag most sound models somewhere.
+EVIDENCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -126,3 +130,21 @@ def _clustered_p_value(fitted: Floats, scores: Floats) -> float:
     covariance = scores @ scores.T * blocks / max(blocks - 4, 1) + 1e-14 * np.eye(terms)
     wald = fitted @ np.linalg.solve(covariance, fitted)
     return float(fdtrc(terms, blocks - terms, wald * (blocks - terms) / (terms * (blocks - 1))))
+
+
+def verdict(p_value: float, *, size: float, warn: float, fail: float = math.inf) -> Verdict:
+    """At a million rows every p-value is zero, so a small effect passes whatever its evidence."""
+    if not p_value < EVIDENCE or size < warn:
+        return "pass"
+    return "fail" if size >= fail else "warn"
+
+
+def not_run(why: str, tests: dict[str, Statistic] | None = None) -> Check:
+    return Check(verdict="not_run", summary=f"{words.sentence(why)}.", tests=tests or {})
+
+
+def statistic(value: float, p_value: float | None = None, df: int | None = None) -> Statistic:
+    if not math.isfinite(value) or not math.isfinite(p_value or 0):
+        return Statistic(why="the residuals leave nothing to test")
+    # A statistic of 1e-19 is rounding noise, and would differ from one machine to the next.
+    return Statistic(statistic=value if abs(value) > 1e-12 else 0, p_value=p_value, df=df)

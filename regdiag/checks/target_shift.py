@@ -1,8 +1,7 @@
 """Are the actuals distributed as they were in training?"""
 
 from regdiag import words
-from regdiag.checks.subject import FEWEST_ROWS, Subject
-from regdiag.checks.verdicts import not_run, statistic, verdict
+from regdiag.checks.subject import FEWEST_ROWS, Subject, not_run, statistic, verdict
 from regdiag.record.schema import Check
 
 # The largest gap between the two cumulative shares. For a bell curve, 0.1 is a quarter of a standard deviation.
@@ -20,13 +19,10 @@ def target_shift(subject: Subject) -> Check:
     test = ks_2samp(rows.training.actual, rows.actual, method="asymp")
     distance, p_value = float(test.statistic), float(test.pvalue)
     result = verdict(p_value, size=distance, warn=WARN, fail=FAIL)
-    before, after = (
-        words.to_scale(float(values.mean()), float(rows.actual.std())) for values in (rows.training.actual, rows.actual)
-    )
+    before, after = (words.to_scale(part.mean(), rows.actual.std()) for part in (rows.training.actual, rows.actual))
     summary = (
         f"The actuals {'are distributed much as in' if result == 'pass' else 'have moved since'} training: "
         f"mean {before} then and {words.with_unit(after, rows.unit)} now, distance {words.number(distance, 2)}."
     )
-    return Check(
-        verdict=result, summary=summary, size=distance, tests={"kolmogorov_smirnov": statistic(distance, p_value)}
-    )
+    tests = {"kolmogorov_smirnov": statistic(distance, p_value)}
+    return Check(verdict=result, summary=summary, size=distance, tests=tests)

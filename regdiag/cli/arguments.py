@@ -25,15 +25,8 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, about: str, usage: str) -> ArgumentParser:
-        return commands.add_parser(
-            name,
-            help=about,
-            description=f"{sentence(about)}.",
-            usage=f"regdiag {name} {usage}",
-            prog=f"regdiag {name}",
-            argument_default=SUPPRESS,
-            allow_abbrev=False,
-        )
+        texts: Any = {"help": about, "description": f"{sentence(about)}.", "usage": f"regdiag {name} {usage}"}
+        return commands.add_parser(name, prog=f"regdiag {name}", argument_default=SUPPRESS, allow_abbrev=False, **texts)
 
     report = command("report", "write the report for a table of predictions", "FILE [settings]")
     report.add_argument("file", metavar="FILE", type=Path, help=TABLE)
@@ -49,12 +42,8 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     render.add_argument("saved", metavar="SAVED", type=Path, help=SAVED)
     _add_saving(render)
     _add_settings(render, only=("out", "templates"))
-    render.add_argument(
-        "--print",
-        dest="to_stdout",
-        action="store_true",
-        help="print the Markdown and write nothing, for git's textconv",
-    )
+    about = "print the Markdown and write nothing, for git's textconv"
+    render.add_argument("--print", dest="to_stdout", action="store_true", help=about)
 
     history = command("history", "show every saved version of one model, and write history.html", "FOLDER")
     history.add_argument("folder", metavar="FOLDER", type=Path, help="the model's folder, such as reports/demand")
@@ -79,13 +68,8 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
 
 
 def _add_saving(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--format",
-        dest="formats",
-        action="append",
-        metavar="LIST",
-        help=f"default: {','.join(FORMATS)}; the JSON is always written",
-    )
+    about = f"default: {','.join(FORMATS)}; the JSON is always written"
+    parser.add_argument("--format", dest="formats", action="append", metavar="LIST", help=about)
     parser.add_argument("--force", action="store_true", help="replace a saved version that differs")
 
 

@@ -75,16 +75,14 @@ def diff(old: Path, new: Path, kind: str = "text") -> None:
 
 def history(folder: Path) -> None:
     from regdiag.render import documents
-    from regdiag.review.history import history_plots
+    from regdiag.review.plots import history_plots
     from regdiag.store import archive, saving
 
     records = archive.saved_in(folder)
     if not records:
         models = sorted({path.parent.name for path in folder.glob("*/*.json")})
-        raise InputError(
-            f"{folder} holds no saved reports. Name one model's folder, such as"
-            f" {folder / models[0] if models else 'reports/demand'}."
-        )
+        example = folder / models[0] if models else "reports/demand"
+        raise InputError(f"{folder} holds no saved reports. Name one model's folder, such as {example}.")
     page = documents.history_page(records, history_plots(records), {path.name for path in folder.iterdir()})
     saving.save_file(folder / "history.html", page)
     _show_written([folder / "history.html"], [], documents.history_text(records))
@@ -99,9 +97,8 @@ def init(file: Path, config: Path | None = None, **given: Any) -> None:
 
     settings = make_settings(given)
     with progress("Analysing the table"):
-        text = starter(
-            pipeline.review(pipeline.load(file, settings)), settings.model_dump(mode="json", exclude_defaults=True)
-        )
+        record = pipeline.review(pipeline.load(file, settings))
+        text = starter(record, settings.model_dump(mode="json", exclude_defaults=True))
     try:
         with path.open("x", encoding="utf-8") as written:
             written.write(text)
@@ -112,11 +109,10 @@ def init(file: Path, config: Path | None = None, **given: Any) -> None:
 
 def serve(host: str = "127.0.0.1", port: int = 8000, config: Path | None = None, **given: Any) -> None:
     try:
-        from regdiag.service.server import serve
+        from regdiag.service.app import serve
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'The service needs {error.name}. In a clone of regdiag, run: pip install ".[serve]"'
-        ) from None
+        way_out = 'In a clone of regdiag, run: pip install ".[serve]"'
+        raise InputError(f"The service needs {error.name}. {way_out}") from None
     gc.enable()  # Unlike the other commands, this one runs for a long time.
     serve(host, port, read_config(config) | given)
 

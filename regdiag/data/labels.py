@@ -42,9 +42,7 @@ def _commonest_spellings(category: Category) -> dict[str, str]:
     odd = ([label for _, _, label in spellings if _has_odd_case(label)] for spellings in several)
     if any(len(labels) > 1 and (are_codes or not labels[0].isalpha()) for labels in odd):
         return {}
-    return {
-        label: max(spellings)[2] for spellings in several for _, _, label in spellings if label != max(spellings)[2]
-    }
+    return {label: max(group)[2] for group in several for _, _, label in group if label != max(group)[2]}
 
 
 def _has_odd_case(label: str) -> bool:

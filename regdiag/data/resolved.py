@@ -43,9 +43,8 @@ class Resolved:
     @classmethod
     def of(cls, asked: Settings, model: str, plugins: tuple[Plugin, ...]) -> Self:
         """Before any table is seen."""
-        given: dict[str, Any] = {name: getattr(asked, name) for name in cls._settings()}
+        given: dict[str, Any] = {name: getattr(asked, name) for name in cls._settings()} | {"plugins": plugins}
         given |= {"model": asked.model or model, "actual": asked.actual or "", "predicted": asked.predicted or ""}
-        given["plugins"] = plugins
         return cls(asked, **given)
 
     @classmethod
@@ -70,7 +69,7 @@ class Resolved:
         """The settings as the record holds them."""
         found = {name: getattr(self, name) for name in self._settings()}
         found |= {role: found[role] or None for role in COLUMN_ROLES}
-        found |= {"plugins": tuple(plugin.key for plugin in self.plugins)}
-        found |= {"train": self.asked.train and Path(self.asked.train.name)}
+        found["plugins"] = tuple(plugin.key for plugin in self.plugins)
+        found["train"] = self.asked.train and Path(self.asked.train.name)
         recorded = {name for name, option in OPTIONS.items() if option.is_recorded}
         return self.asked.model_copy(update=found).model_dump(mode="json", include=recorded)

@@ -88,9 +88,7 @@ class Timeline:
         return self.moment(row).isoformat(" ")[: {DAY: 10, 60: 16, 1: 19}[self._resolution]]
 
     def take(self, rows: Selection) -> Timeline:
-        return replace(
-            self, values=self.values[rows], utc_offset=_taken(self.utc_offset, rows), known=_taken(self.known, rows)
-        )
+        return replace(self, **{name: _taken(getattr(self, name), rows) for name in ("values", "utc_offset", "known")})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,13 +185,14 @@ class Rows:
         series = "" if self.series is None else f", {self.series.labels[self.series.codes[row]]}"
         return self.time.label(row) + series
 
-    def take(self, rows: Selection, *, without: Collection[str] = ()) -> Self:
-        """Some of the rows, `without` some groups of columns. Positions must ascend, so that time order holds."""
+    def without(self, names: Collection[str], *groups: str) -> Self:
+        kept: Any = {kind: {key: one for key, one in vars(self)[kind].items() if key not in names} for kind in groups}
+        return replace(self, **kept)
+
+    def take(self, rows: Selection) -> Self:
+        """Some of the rows. Positions must ascend, so that time order holds."""
         rows = np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == np.bool_ else rows
-        columns: dict[str, Any] = {
-            one.name: {} if one.name in without else getattr(self, one.name) for one in fields(self)
-        }
-        return replace(self, **{name: _taken(column, rows) for name, column in columns.items()})
+        return replace(self, **{part.name: _taken(getattr(self, part.name), rows) for part in fields(self)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,9 +221,8 @@ class Predictions(Rows):
         """The residual and the weights on which least squares finds what would lower the loss."""
         weight = np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
         curvature = self.loss.curvature(self.predicted)
-        return self.loss.working_residual(
-            self.actual, self.predicted
-        ), weight if curvature is None else weight * curvature
+        weight = weight if curvature is None else weight * curvature
+        return self.loss.working_residual(self.actual, self.predicted), weight
 
     @cached_property
     def by_prediction(self) -> Ints:
@@ -240,11 +238,8 @@ class Predictions(Rows):
 
     def kept_for_later(self) -> Predictions:
         """Without the features, and with copies of the numbers, which may be views of the caller's table."""
-        copies: dict[str, Any] = {
-            name: values.copy()
-            for name in ("actual", "predicted", "weight")
-            if (values := getattr(self, name)) is not None
-        }
+        numbers = {"actual": self.actual, "predicted": self.predicted, "weight": self.weight}
+        copies: dict[str, Any] = {name: values.copy() for name, values in numbers.items() if values is not None}
         return replace(self, **copies, numbers={}, categories={}, lower=None, upper=None, training=None)
 
 

@@ -6,8 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag.inputs.arrow import is_text_type
-from regdiag.inputs.limits import Limits
-from regdiag.inputs.reading import reading
+from regdiag.inputs.limits import Limits, reading
 from regdiag.inputs.table import Table, from_arrow, from_schema
 from regdiag.settings import Settings
 
@@ -36,15 +35,11 @@ def read_parquet(name: str, source: Any, settings: Settings, limits: Limits) -> 
 
     def peek(position: int) -> Any:
         if schema.names[position] not in texts or not metadata.num_rows:
-            return (
-                pa.array([], schema.types[position])
-                if pa.types.is_primitive(schema.types[position])
-                else load(position)
-            )
+            kind = schema.types[position]
+            return pa.array([], kind) if pa.types.is_primitive(kind) else load(position)
         with reading(name), opened() as file:
-            return measured(
-                pa.chunked_array([next(file.iter_batches(1000, columns=[schema.names[position]])).column(0)])
-            )
+            start = next(file.iter_batches(1000, columns=[schema.names[position]]))
+            return measured(pa.chunked_array([start.column(0)]))
 
     return from_schema(name, schema, metadata.num_rows, load, settings, peek)
 

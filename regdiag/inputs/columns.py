@@ -26,10 +26,8 @@ def measure(table: Table, name: str, *, is_target: bool = False) -> Floats:
     with table.explaining(name):
         values = table.amounts(name) if is_target else table.numbers(name)
     if not in_range(values):
-        raise InputError(
-            f'Column "{name}" has values beyond {LARGEST:g}, or only values below {SMALLEST:g}, '
-            "which cannot be squared safely. Correct or rescale them."
-        )
+        fact = f'Column "{name}" has values beyond {LARGEST:g}, or only values below {SMALLEST:g}'
+        raise InputError(f"{fact}, which cannot be squared safely. Correct or rescale them.")
     return values
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from regdiag.data import labels
 from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Category
+from regdiag.data.test_set import GateColumn
 from regdiag.inputs.columns import (
     FEW_NUMBERS,
     as_labels,
@@ -47,9 +49,7 @@ def read_columns(
     """`taken` are the columns with another role, and `named` those that the user asked for."""
     keys = [*settings.entity, *filter(None, [settings.horizon])]
     listed = settings.features is not None and settings.segments is not None
-    candidates = [
-        name for name in table.names if name in named or not (listed or name in taken or name in settings.ignore)
-    ]
+    candidates = [one for one in table.names if one in named or not (listed or one in taken or one in settings.ignore)]
     candidates = [name for name in candidates if name not in taken or name in (settings.features or ())]
 
     def read(name: str) -> Reading:
@@ -59,9 +59,7 @@ def read_columns(
 
     with ThreadPoolExecutor(2) as pool:
         readings = dict(zip(candidates, pool.map(read, candidates), strict=True))
-    columns = Columns(
-        ignored={name: "left out with --ignore" for name in settings.ignore if name not in {*named, *taken}}
-    )
+    columns = Columns(ignored={one: "left out with --ignore" for one in settings.ignore if one not in {*named, *taken}})
     for name, reading in readings.items():
         if reading.ignored_as:
             columns.ignored[name] = reading.ignored_as
@@ -71,16 +69,15 @@ def read_columns(
         if settings.segments is None and reading.category and 2 <= len(reading.category.labels) <= MOST_SEGMENT_LEVELS:
             columns.segments[name] = reading.category
     for segment in filter(None, [*settings.named_segments, settings.horizon]):
-        parts = [
-            as_labels(table, name, rows) if name in keys else _segment(table, name, rows, readings.get(name))
-            for name in segment_parts(table, segment)
-        ]
+        names = segment_parts(table, segment)
+        parts = [_segment(table, name, rows, readings.get(name), is_key=name in keys) for name in names]
         columns.segments[segment] = labels.used(labels.crossed(parts))
     return columns
 
 
-def _segment(table: Table, name: str, rows: Ints | slice, reading: Reading | None) -> Category:
-    return reading.category if reading and reading.category else as_segment(table, name, rows)
+def _segment(table: Table, name: str, rows: Ints | slice, reading: Reading | None, *, is_key: bool) -> Category:
+    read = as_labels if is_key else as_segment
+    return reading.category if reading and reading.category else read(table, name, rows)
 
 
 def _read(table: Table, name: str, rows: Ints | slice, *, is_named: bool) -> Reading:
@@ -112,9 +109,8 @@ def _read_numbers(table: Table, name: str, rows: Ints | slice, values: Floats, *
         return Reading(ignored_as="a row counter or identifier")
     if NAMES_A_THING.search(name) and more_distinct_than(values, FEW_NUMBERS):
         return Reading(category=as_labels(table, name, rows))
-    return Reading(
-        numbers=values, category=None if more_distinct_than(values, FEW_NUMBERS) else labels.from_numbers(values)
-    )
+    category = None if more_distinct_than(values, FEW_NUMBERS) else labels.from_numbers(values)
+    return Reading(numbers=values, category=category)
 
 
 def _is_identifier(name: str, values: Floats) -> bool:
@@ -124,3 +120,13 @@ def _is_identifier(name: str, values: Floats) -> bool:
         return False
     counts_up = bool((np.diff(values) == 1).all())
     return counts_up or len(values) / 2 / float(np.mean(np.diff(np.sort(values)))) > EXPECTED_REPEATS
+
+
+def read_gate_columns(table: Table, rows: Ints, settings: Resolved) -> dict[str, dict[str, GateColumn]]:
+
+    def column(name: str) -> GateColumn:
+        values = None if name in (*settings.entity, settings.horizon) else numbers_if_any(table, name)
+        return GateColumn(cache(partial(as_labels, table, name, rows)), None if values is None else values[rows])
+
+    segments = dict.fromkeys(gate.each for gate in settings.gates if gate.each)
+    return {segment: {name: column(name) for name in segment_parts(table, segment)} for segment in segments}

@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.arrow_files import read_feather, read_parquet
-from regdiag.inputs.limits import LIMITS, MEGABYTE, Limits
-from regdiag.inputs.reading import reading
+from regdiag.inputs.limits import LIMITS, MEGABYTE, Limits, reading
 from regdiag.inputs.table import Table
 from regdiag.inputs.text.delimited import read_delimited
 from regdiag.inputs.text.json_rows import read_json
@@ -94,7 +93,5 @@ def _decoded(name: str, data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"Cannot read {name} as {encoding} text: {error}. Name its encoding with --encoding, such as cp1252 or"
-            " utf-16."
-        ) from None
+        way_out = "Name its encoding with --encoding, such as cp1252 or utf-16."
+        raise InputError(f"Cannot read {name} as {encoding} text: {error}. {way_out}") from None

@@ -63,19 +63,15 @@ def aligned(name: str, values: Any, index: "pd.Index[Any]") -> Any:
         return values
     if len(values) == len(index) and index.is_unique and values.index.is_unique and index.isin(values.index).all():
         return values.reindex(index)
-    raise InputError(
-        f'The labels of "{name}" differ from those of the other columns, so the rows cannot be matched. '
-        "Give them one index, or pass .to_numpy() for each to match by position."
-    )
+    fact = f'The labels of "{name}" differ from those of the other columns, so the rows cannot be matched.'
+    raise InputError(f"{fact} Give them one index, or pass .to_numpy() for each to match by position.")
 
 
 def _check_one_order(arrays: Mapping[str, Any], labelled: list[Any]) -> None:
     unlabelled = [name for name, values in arrays.items() if not isinstance(values, pd.Series)]
     if unlabelled and not all(part.index.equals(labelled[0].index) for part in labelled):
-        raise InputError(
-            f'"{unlabelled[0]}" has no labels, and the labels of the other columns differ or come in different orders. '
-            "Give them all one index."
-        )
+        others = "the labels of the other columns differ or come in different orders"
+        raise InputError(f'"{unlabelled[0]}" has no labels, and {others}. Give them all one index.')
 
 
 def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
@@ -90,17 +86,12 @@ def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
             raise InputError(f"A column has a type that Arrow cannot hold ({error}). Drop or cast it.") from None
         described = Described(table.schema, len(table))
         return [(name, described.column(at, table.column)) for at, name in described.names.items()]
-    raise InputError(
-        f"Cannot read a table from a {type(frame).__name__}. "
-        "Pass a pandas, polars or Arrow table, a file's path, or actual= and predicted= arrays."
-    )
+    way_out = "Pass a pandas, polars or Arrow table, a file's path, or actual= and predicted= arrays."
+    raise InputError(f"Cannot read a table from a {type(frame).__name__}. {way_out}")
 
 
 def _index_columns(index: "pd.Index[Any]") -> list[tuple[str, Column]]:
     """The levels of an index that have a name or hold dates."""
     levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    return [
-        ("time" if level.name is None else str(level.name), column_from(level))
-        for level in levels
-        if level.name is not None or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
-    ]
+    kept = (one for one in levels if one.name is not None or isinstance(one, pd.DatetimeIndex | pd.PeriodIndex))
+    return [("time" if level.name is None else str(level.name), column_from(level)) for level in kept]

@@ -1,8 +1,15 @@
-"""How much input is accepted. Each limit is far above real use, and is checked before the work starts."""
+"""What input is refused: a damaged file, or one past a limit. Each is far above real use, and is checked first."""
 
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from regdiag.errors import TooLargeError
+import pyarrow as pa
+
+from regdiag.errors import InputError, TooLargeError
 
 MEGABYTE = 2**20
 # Tables pack 3 to 30 times. Past this ratio and size, a file is refused without unpacking the rest.
@@ -26,10 +33,22 @@ class Limits:
     def check_size(self, source: str, unpacked: int, packed: int) -> None:
         limit = min(self.unpacked_bytes, max(ALWAYS_UNPACKED, MOST_PACKING * packed))
         if unpacked > limit:
-            raise TooLargeError(
-                f"{source} holds more than {limit // MEGABYTE:,} MB unpacked, which is the limit for it. "
-                "Pass a part of it."
-            )
+            fact = f"{source} holds more than {limit // MEGABYTE:,} MB unpacked, which is the limit for it."
+            raise TooLargeError(f"{fact} Pass a part of it.")
 
 
 LIMITS = Limits()
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        *(OSError, ValueError, EOFError, RuntimeError),
+        *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException),
+    ) as error:
+        reason = str(getattr(error, "strerror", None) or error).rstrip(". \n")
+        raise InputError(f"Cannot read {name}: {reason}. Check that it is a whole file of that format.") from None

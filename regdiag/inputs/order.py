@@ -1,6 +1,5 @@
 """Putting rows in time order, such that the file's order leaves no trace."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +11,10 @@ from regdiag import words
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import DAY, Rows, Timeline
 from regdiag.errors import InputError
+from regdiag.inputs.arrow import Times, counted_times, typed_times
 from regdiag.inputs.columns import as_labels, is_mostly_distinct, numbers_if_any
 from regdiag.inputs.roles import free_columns, time_candidates
 from regdiag.inputs.table import Table
-from regdiag.inputs.times import Times, counted_times, typed_times
 from regdiag.stats.numeric import Ints, is_whole
 
 # A clock change or a late correction repeats a few keys. More than this share means that a key is missing.
@@ -30,16 +29,12 @@ def read_time(table: Table, rows: Ints, settings: Resolved) -> tuple[Timeline | 
     candidates = list(filter(None, [settings.time])) if settings.time is not None else time_candidates(table, settings)
     if len(candidates) != 1:
         why = f"{words.listing(candidates)} could each be the time column" if candidates else "There is no time column"
-        unread = [
-            name
-            for name in free_columns(table, settings)
-            if re.search("^(date|time|datetime|timestamp)$", name.lower()) and table.kind(name) == "text"
-        ]
+        usual = "date", "time", "datetime", "timestamp"
+        likely = (one for one in free_columns(table, settings) if one.lower() in usual)
+        unread = [name for name in likely if table.kind(name) == "text"]
         if unread and not candidates and settings.time is None:
-            return None, [
-                f'Column "{unread[0]}" cannot be read as times, so nothing is judged over time. Give its spelling with'
-                " --date-format."
-            ]
+            fact = f'Column "{unread[0]}" cannot be read as times, so nothing is judged over time.'
+            return None, [f"{fact} Give its spelling with --date-format."]
         return None, [f"{why}, so nothing is judged over time." + (" Name one with --time." if candidates else "")]
     name, scored = candidates[0], table.take(rows)
     time = _timeline(scored, name)
@@ -53,9 +48,8 @@ def read_time(table: Table, rows: Ints, settings: Resolved) -> tuple[Timeline | 
     # A moment after all others keeps them last, and out of every real step.
     values = np.where(missing, np.nanmax(time.values) + (DAY if time.is_calendar else 1), time.values)
     offsets = None if time.utc_offset is None else np.where(missing, 0, time.utc_offset)
-    remark = (
-        f"{fact}. {'It is' if missing.sum() == 1 else 'They are'} scored, and left out of what is judged over time."
-    )
+    they_are = "It is" if missing.sum() == 1 else "They are"
+    remark = f"{fact}. {they_are} scored, and left out of what is judged over time."
     return replace(time, values=values, utc_offset=offsets, known=~missing), [remark]
 
 
@@ -99,12 +93,8 @@ def feature_order(rows: Rows) -> Ints | None:
     """Positions that put rows alike in time, series, actual and prediction in the order of their features."""
     if rows.time is None or rows.ids is not None:
         return None
-    keys = [
-        rows.time.values,
-        rows.actual,
-        next(iter(rows.forecasts.values())),
-        *([] if rows.series is None else [rows.series.codes]),
-    ]
+    series = [] if rows.series is None else [rows.series.codes]
+    keys = [rows.time.values, rows.actual, next(iter(rows.forecasts.values())), *series]
     tied = _tied(keys, slice(None))
     categories = {**rows.categories, **rows.segments}
     features = {**rows.numbers, **{f"{name} level": category.codes for name, category in categories.items()}}

@@ -44,16 +44,11 @@ class Described:
             columns, ranges = {}, {}
         described = [columns.get(name, {}) for name in schema.names]
         # Arrow stores periods as whole numbers, and intervals as pairs.
-        self.dtypes = {
-            position: dtype
-            for position, one in enumerate(described)
-            if (dtype := str(one.get("numpy_type"))).startswith(("period[", "interval["))
-        }
-        self.categorical = frozenset(
-            position
-            for position, (one, kind) in enumerate(zip(described, schema.types, strict=True))
-            if one.get("pandas_type") == "categorical" or pa.types.is_dictionary(kind)
-        )
+        dtypes = enumerate(str(one.get("numpy_type")) for one in described)
+        self.dtypes = {position: dtype for position, dtype in dtypes if dtype.startswith(("period[", "interval["))}
+        marked = {position for position, one in enumerate(described) if one.get("pandas_type") == "categorical"}
+        coded = {position for position, kind in enumerate(schema.types) if pa.types.is_dictionary(kind)}
+        self.categorical = frozenset(marked | coded)
         # As in a frame, an index without a name counts only if it holds dates.
         self.names = {}
         for position, (name, kind) in enumerate(zip(schema.names, schema.types, strict=True)):

@@ -13,8 +13,7 @@ from regdiag.data.test_set import TestSet
 from regdiag.errors import InputError
 from regdiag.inputs.arrow import is_text
 from regdiag.inputs.columns import as_labels, measure
-from regdiag.inputs.features import read_columns
-from regdiag.inputs.gate_levels import read_gate_columns
+from regdiag.inputs.features import read_columns, read_gate_columns
 from regdiag.inputs.order import feature_order, read_time, repeated_keys, time_order
 from regdiag.inputs.roles import named_columns, resolve_columns, role_columns
 from regdiag.inputs.selection import select
@@ -91,9 +90,8 @@ def _measures(table: Table, settings: Resolved) -> tuple[Rows, Mask]:
 def _refuse(table: Table, name: str | None, faulty: Mask, rule: str) -> None:
     if name and faulty.any():
         place = table.place(name, int(np.argmax(faulty)))
-        raise InputError(
-            f'Column "{name}" {rule}, but is not in {words.count(int(faulty.sum()), "row")} ({place}). Correct them.'
-        )
+        rows = words.count(int(faulty.sum()), "row")
+        raise InputError(f'Column "{name}" {rule}, but is not in {rows} ({place}). Correct them.')
 
 
 def _check_enough(table: Table, settings: Resolved, wanted: Mask, everything: Rows) -> None:
@@ -111,9 +109,7 @@ def _check_enough(table: Table, settings: Resolved, wanted: Mask, everything: Ro
 def _ordered(table: Table, everything: Rows, positions: Ints, settings: Resolved) -> tuple[Rows, Ints, list[str]]:
     """These rows with their keys, in time order; where each stands in the table; and remarks."""
     time, remarks = read_time(table, positions, settings)
-    entity = (
-        [labels.crossed([as_labels(table, name, positions) for name in settings.entity])] if settings.entity else []
-    )
+    entity = [labels.crossed([as_labels(table, one, positions) for one in settings.entity])] if settings.entity else []
     keys = entity + ([as_labels(table, settings.horizon, positions)] if settings.horizon else [])
     rows = replace(
         everything if len(positions) == table.length else everything.take(positions),
@@ -125,12 +121,8 @@ def _ordered(table: Table, everything: Rows, positions: Ints, settings: Resolved
     if settings.horizon:
         steps, scored = measure(table, settings.horizon), np.zeros(table.length, bool)
         scored[positions] = True
-        _refuse(
-            table,
-            settings.horizon,
-            scored & ~((steps >= 0) & (steps < 1e9) & (steps == np.floor(steps))),
-            "must count whole steps ahead",
-        )
+        is_whole_steps = (steps >= 0) & (steps < 1e9) & (steps == np.floor(steps))
+        _refuse(table, settings.horizon, scored & ~is_whole_steps, "must count whole steps ahead")
         rows = replace(rows, horizon=np.maximum(steps[positions], 1).astype(np.int32))
     order = time_order(rows) if time else None
     return (rows, positions, remarks) if order is None else (rows.take(order), positions[order], remarks)

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.data.resolved import Resolved
 from regdiag.errors import InputError, NoColumnError
+from regdiag.inputs.arrow import counted_times
 from regdiag.inputs.columns import numbers_if_any, segment_parts
 from regdiag.inputs.names import USUAL
 from regdiag.inputs.table import Table, simplified
-from regdiag.inputs.times import counted_times
 from regdiag.settings import COLUMN_ROLES, flag
 from regdiag.stats.numeric import is_whole
 from regdiag.units import seconds_in
@@ -25,29 +25,20 @@ CYCLE_LENGTHS = {"month": 12, "week": 53, "day": 31}
 def resolve_columns(table: Table, settings: Resolved) -> Resolved:
     """The settings with every column spelled as in the table, and the actual and the prediction found."""
     table.check_headers(settings.ignore)
-    found: dict[str, Any] = {
-        role: table.require(typed, flag(role)) for role in COLUMN_ROLES if (typed := getattr(settings, role))
-    }
-    found |= {
-        role: tuple(dict.fromkeys(table.require(name, flag(role)) for name in typed))
-        for role in ("entity", "features", "ignore")
-        if (typed := getattr(settings, role))
-    }
+    found: Any = {role: table.require(typed, flag(role)) for role in COLUMN_ROLES if (typed := getattr(settings, role))}
+    lists = {role: typed for role in ("entity", "features", "ignore") if (typed := getattr(settings, role))}
+    found |= {role: tuple(dict.fromkeys(table.require(name, flag(role)) for name in lists[role])) for role in lists}
 
     def spelled(segment: str) -> str:
         return ":".join(segment_parts(table, segment))
 
-    settings = replace(
-        settings,
-        **found,
-        segments=settings.segments and tuple(dict.fromkeys(map(spelled, settings.segments))),
-        where={table.require(name, "--where"): wanted for name, wanted in settings.where.items()},
-        gates=tuple(gate.model_copy(update={"each": gate.each and spelled(gate.each)}) for gate in settings.gates),
-    )
+    segments = settings.segments and tuple(dict.fromkeys(map(spelled, settings.segments)))
+    where = {table.require(name, "--where"): wanted for name, wanted in settings.where.items()}
+    gates = tuple(gate.model_copy(update={"each": gate.each and spelled(gate.each)}) for gate in settings.gates)
+    settings = replace(settings, **found, segments=segments, where=where, gates=gates)
     settings = replace(settings, actual=settings.actual or usual_column(table, "actual", free_columns(table, settings)))
-    settings = replace(
-        settings, predicted=settings.predicted or usual_column(table, "predicted", free_columns(table, settings))
-    )
+    predicted = settings.predicted or usual_column(table, "predicted", free_columns(table, settings))
+    settings = replace(settings, predicted=predicted)
     for rival in {*settings.rivals} & {settings.actual, settings.predicted}:
         raise InputError(f'--baseline names "{rival}", which is being scored. Name the earlier predictions.')
     if settings.actual == settings.predicted:
@@ -60,18 +51,10 @@ def _unit(table: Table, settings: Resolved) -> str | None:
     durations, asked = [name for name in settings.targets if table.holds_durations(name)], settings.asked
     if not durations or seconds_in(settings.unit):
         return settings.unit
-    if (
-        settings.unit
-        or asked.gates
-        or asked.tolerances
-        or asked.bounds
-        or asked.huber_delta
-        or durations != settings.targets
-    ):
-        raise InputError(
-            f'Column "{durations[0]}" holds durations. Say in which unit to score them: --unit ms, s, min, h, days or'
-            " weeks."
-        )
+    has_limits = asked.gates or asked.tolerances or asked.bounds or asked.huber_delta
+    if settings.unit or has_limits or durations != settings.targets:
+        way_out = "Say in which unit to score them: --unit ms, s, min, h, days or weeks."
+        raise InputError(f'Column "{durations[0]}" holds durations. {way_out}')
     return "days"
 
 
@@ -82,12 +65,8 @@ def role_columns(settings: Resolved) -> set[str]:
 
 
 def named_columns(table: Table, settings: Resolved) -> frozenset[str]:
-    return frozenset(
-        [
-            *(settings.features or ()),
-            *(name for segment in settings.named_segments for name in segment_parts(table, segment)),
-        ]
-    )
+    in_segments = (name for segment in settings.named_segments for name in segment_parts(table, segment))
+    return frozenset([*(settings.features or ()), *in_segments])
 
 
 def free_columns(table: Table, settings: Resolved) -> list[str]:
@@ -107,9 +86,8 @@ def usual_column(table: Table, role: str, free: list[str]) -> str:
     hint = f' Did you mean "{alike[0]}"?' if alike else f" Its columns are {table.listed()}." if table.names else ""
     if len(table.names) == 1:
         hint += " If that should be several, check --sep and --encoding."
-    raise NoColumnError(
-        f'{table.source} has no column for the {what}, such as "{example}".{hint}', f"Name it with {flag(role)}."
-    )
+    fact = f'{table.source} has no column for the {what}, such as "{example}".{hint}'
+    raise NoColumnError(fact, f"Name it with {flag(role)}.")
 
 
 def time_candidates(table: Table, settings: Resolved) -> list[str]:

@@ -11,14 +11,8 @@ MOST_REMARKS = 2
 
 def spelling_remarks(forecast: Forecast) -> Iterator[str]:
     rows, settings, respelled = forecast.rows, forecast.settings, forecast.test_set.respelled
-    in_use = {
-        *rows.categories,
-        *rows.segments,
-        *forecast.test_set.named,
-        *settings.entity,
-        *settings.where,
-        settings.split,
-    }
+    named = {*forecast.test_set.named, *settings.entity, *settings.where, settings.split}
+    in_use = {*rows.categories, *rows.segments, *named}
     merged = sorted(name for name, spellings in respelled.items() if spellings and name in in_use)
     # A rare spelling may be that of one row.
     shown = [name for name in merged if name not in forecast.withheld and rows.smallest_group == 1][:MOST_REMARKS]

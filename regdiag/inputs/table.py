@@ -16,10 +16,9 @@ import pyarrow.compute as pc
 from regdiag import words
 from regdiag.data.rows import DAY
 from regdiag.errors import InputError, did_you_mean
-from regdiag.inputs.arrow import CellError, Column, floats, is_text, is_text_type
+from regdiag.inputs.arrow import CellError, Column, Times, floats, is_text, is_text_type, seconds, typed_times
 from regdiag.inputs.pandas_types import Described
 from regdiag.inputs.text.spelling import Spelling
-from regdiag.inputs.times import Times, seconds, typed_times
 from regdiag.settings import Settings
 from regdiag.stats.numeric import Floats, Ints
 
@@ -64,9 +63,8 @@ class Table:
         ignored = set(map(simplified, ignore))
         for name, times in Counter(self.names).items():
             if times > 1 and simplified(name) not in ignored:
-                raise InputError(
-                    f'{self.source} has {times} columns named "{name}". Rename them, or leave them out with --ignore.'
-                )
+                way_out = "Rename them, or leave them out with --ignore."
+                raise InputError(f'{self.source} has {times} columns named "{name}". {way_out}')
 
     def find(self, typed: str) -> str | None:
         if typed.strip() in self.names:
@@ -128,18 +126,16 @@ class Table:
 
     def holds_durations(self, name: str) -> bool:
         column = _decoded((self.peek or self.load)(self.names.index(name)))
-        return pa.types.is_duration(column.type) or (
-            is_text(head := self.head(name)) and self.spelling.holds_durations(head)
-        )
+        head = self.head(name)
+        return pa.types.is_duration(column.type) or (is_text(head) and self.spelling.holds_durations(head))
 
     def amounts(self, name: str) -> Floats:
         """A column on the target's scale: numbers, or durations in the stated unit. Or a CellError."""
         if name not in self._amounts:
             if self.holds_durations(name):
                 column = _decoded(self.load(self.names.index(name)))
-                lengths = seconds(
-                    column if pa.types.is_duration(column.type) else self.spelling.durations(self.raw(name))
-                )
+                is_typed = pa.types.is_duration(column.type)
+                lengths = seconds(column if is_typed else self.spelling.durations(self.raw(name)))
                 self._amounts[name] = lengths / self.time_unit
             else:
                 self._amounts[name] = self.numbers(name)
@@ -199,15 +195,10 @@ def from_schema(
     def restoring(read: Loader) -> Loader:
         return lambda at: described.column(kept[at], load if kept[at] in described.dtypes else read)
 
-    return Table(
-        source,
-        tuple(described.names.values()),
-        length,
-        restoring(load),
-        Spelling.of(settings),
-        peek=peek and restoring(peek),
-        categorical=frozenset(at for at, position in enumerate(kept) if position in described.categorical),
-    )
+    names, spelling = tuple(described.names.values()), Spelling.of(settings)
+    categorical = frozenset(at for at, position in enumerate(kept) if position in described.categorical)
+    start = peek and restoring(peek)
+    return Table(source, names, length, restoring(load), spelling, peek=start, categorical=categorical)
 
 
 def _decoded(column: Column) -> Column:

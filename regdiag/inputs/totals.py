@@ -60,10 +60,8 @@ def _without_totals(table: Table, measures: Sequence[str], settings: Resolved) -
 
 def _totals(table: Table, values: Floats, settings: Resolved) -> Iterator[Mask]:
     whole = np.nansum(values, axis=1, keepdims=True)
-    largest, halfway, middling = (
-        int(np.argmin(np.nan_to_num(distance, nan=np.inf)))
-        for distance in (-abs(values[0]), abs(values[0] - whole[0] / 2), abs(values - whole / table.length).sum(axis=0))
-    )
+    distances = -abs(values[0]), abs(values[0] - whole[0] / 2), abs(values - whole / table.length).sum(axis=0)
+    largest, halfway, middling = (int(np.argmin(np.nan_to_num(distance, nan=np.inf))) for distance in distances)
     yield _grand_total(values, largest)
     yield from (_grand_total(values, row) for row in (0, table.length - 1))
     in_use = _columns_in_use(table, settings)
@@ -161,9 +159,8 @@ def _running_subtotals(values: Floats) -> Mask:
     found = np.zeros(values.shape[1], bool)
     running = np.nancumsum(values[0])
     first = np.flatnonzero(np.abs(running - 2 * values[0]) < ROUNDING * np.abs(values[0]))
-    if not _agree(
-        values[:, first], np.nancumsum(values[:, : first.max(initial=0) + 1], 1)[:, first] / 2, ROUNDING
-    ).any():
+    halves = np.nancumsum(values[:, : first.max(initial=0) + 1], 1)[:, first] / 2
+    if not _agree(values[:, first], halves, ROUNDING).any():
         return found
     sums = [0.0] * len(values)
     for row, cells in enumerate(np.nan_to_num(values).T.tolist()):
@@ -177,10 +174,8 @@ def _refuse_a_wrong_total(table: Table, name: str, sizes: Floats) -> None:
     marked = matches(table.raw(name), SUMMARY)
     towering = marked & (sizes > TOWERING * np.fmax.reduce(sizes[~marked], initial=0))
     if towering.any() and marked.sum() <= FOOT < len(marked):
-        raise InputError(
-            f"A row of {table.source} looks like a total ({table.place(name, int(np.argmax(towering)))}), but is not"
-            " the sum of the others. Delete it or, if it should be scored, rename it."
-        )
+        fact = f"A row of {table.source} looks like a total ({table.place(name, int(np.argmax(towering)))})"
+        raise InputError(f"{fact}, but is not the sum of the others. Delete it or, if it should be scored, rename it.")
 
 
 def _columns_in_use(table: Table, settings: Resolved) -> list[str]:
@@ -188,11 +183,8 @@ def _columns_in_use(table: Table, settings: Resolved) -> list[str]:
     names = list(table.names)
     if table.peek and settings.features is not None and settings.segments is not None:
         segments = (part for segment in settings.named_segments for part in (segment, *segment.split(":")))
-        used = {
-            table.find(name)
-            for name in (*settings.features, *segments, *settings.entity, settings.id, settings.time)
-            if name
-        }
+        typed = filter(None, (*settings.features, *segments, *settings.entity, settings.id, settings.time))
+        used = set(map(table.find, typed))
         names = [name for name in names if name in used]
     ignored = {table.find(name) for name in settings.ignore} if table.peek else set()
     return [name for name in names if name not in ignored]

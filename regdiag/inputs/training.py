@@ -22,13 +22,11 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
     features = {name: found for name in (*rows.numbers, *rows.categories) if (found := table.find(name))}
     try:
         # A feature called y, such as a coordinate, is not the target.
-        name = table.find(actual_name) or usual_column(
-            table, "actual", [one for one in table.names if one not in features.values()]
-        )
+        free = [name for name in table.names if name not in features.values()]
+        name = table.find(actual_name) or usual_column(table, "actual", free)
     except InputError:
-        raise InputError(
-            f'{table.source} needs the actuals in a column "{actual_name}". It has {table.listed()}.'
-        ) from None
+        fact = f'{table.source} needs the actuals in a column "{actual_name}".'
+        raise InputError(f"{fact} It has {table.listed()}.") from None
     table = data_rows(table, [name], settings)[0]
     actual = measure(table, name, is_target=True)
     wanted = np.isfinite(actual)
@@ -41,16 +39,10 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
     if not len(known):
         raise InputError(f'The training rows of {table.source} have no actuals in "{name}". Check --train.')
     numbers = {name: numbers_if_any(table, found) for name, found in features.items() if name in rows.numbers}
-    return Training(
-        actual[known],
-        {name: values[known] for name, values in numbers.items() if values is not None},
-        {
-            name: _spelled_as(rows.categories[name], as_labels(table, found, known))
-            for name, found in features.items()
-            if name in rows.categories
-        },
-        weight if is_weighted else None,
-    )
+    levels = {name: as_labels(table, found, known) for name, found in features.items() if name in rows.categories}
+    levels = {name: _spelled_as(rows.categories[name], trained) for name, trained in levels.items()}
+    measured = {name: values[known] for name, values in numbers.items() if values is not None}
+    return Training(actual[known], measured, levels, weight if is_weighted else None)
 
 
 def _spelled_as(scored: Category, trained: Category) -> Category:

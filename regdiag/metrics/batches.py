@@ -22,8 +22,8 @@ class Batch:
 
     rows: Predictions
     position: Ints
-    # The time since the table's first.
-    elapsed: Floats | None
+    # The time since the table's first, or with no time column 0.
+    elapsed: Floats
     # Lags need whole stretches of a series, so they are found before the rows are cut.
     last_known: Floats
 
@@ -43,11 +43,12 @@ def partition(rows: int) -> list[Selection]:
 
 
 def batches_of(rows: Predictions) -> list[Batch]:
-    position, elapsed = np.arange(len(rows)), None if rows.time is None else rows.time.values - rows.time.values[0]
-    return [
-        Batch(rows.take(part), position[part], None if elapsed is None else elapsed[part], rows.last_known[part])
-        for part in partition(len(rows))
-    ]
+    position, elapsed = (
+        np.arange(len(rows)),
+        np.zeros(len(rows)) if rows.time is None else rows.time.values - rows.time.values[0],
+    )
+    parts = partition(len(rows))
+    return [Batch(rows.take(at), position[at], elapsed[at], rows.last_known[at]) for at in parts]
 
 
 def summarised(batches: Iterable[Batch], summarise: Callable[[Batch], Summary]) -> Summary:

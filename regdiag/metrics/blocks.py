@@ -6,7 +6,7 @@ No block depends on the predictions, so two saved reports on one test set can be
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Blocks:
         if ENTITY in survey.groups and (present := survey.groups[ENTITY].rows > 0).sum() >= FEWEST_CLUSTERS:
             block = (np.cumsum(present) - 1) % min(BLOCKS, most)
             ways["entity"] = Way(
-                int(block[present].max()) + 1, lambda batch: block[groupings(batch.rows)[ENTITY].codes]
+                min(BLOCKS, most, int(present.sum())), lambda one: block[groupings(one.rows)[ENTITY].codes]
             )
         if ways := {name: way for name, way in ways.items() if way.size >= FEWEST_BLOCKS}:
             return cls(ways, ways)
@@ -59,9 +59,9 @@ class Blocks:
             # By their values, 0/1 outcomes would fill two blocks.
             lot, lots = _by_position, summarised(batches, lambda batch: Distribution.of(_by_position(batch)))
         few, many = (_between(lots.cuts(min(count, most)), lot) for count in (BLOCKS, INDEPENDENT_BLOCKS))
-        return (
-            cls({"rows": few}, {"independent": many}, lot is _by_position) if few.size >= FEWEST_BLOCKS else cls({}, {})
-        )
+        if few.size < FEWEST_BLOCKS:
+            return cls({}, {})
+        return cls({"rows": few}, {"independent": many}, lot is _by_position)
 
     @property
     def ways(self) -> dict[str, Way]:
@@ -87,7 +87,7 @@ def time_slices(times: Distribution, most: int) -> Way:
     return _between(times.cuts(most), lambda batch: batch.elapsed)
 
 
-def _between(cuts: Floats, read: Callable[[Batch], Any]) -> Way:
+def _between(cuts: Floats, read: Callable[[Batch], Floats]) -> Way:
     return Way(len(cuts) + 1, lambda batch: np.searchsorted(cuts, read(batch)))
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from regdiag import words
 from regdiag.data.resolved import Resolved
 from regdiag.errors import InputError
-from regdiag.metrics.definitions import METRICS, Definition, Parameter, mean_of, within
+from regdiag.metrics.builtin import METRICS, mean_of, within
+from regdiag.metrics.definition import Definition, Parameter
 from regdiag.metrics.terms import Count, Terms
 from regdiag.plugins import Plugin
 from regdiag.privacy.disclosure import shown_parameter
@@ -29,11 +30,7 @@ PROBE = np.array([0.03, 0.4, 0.9, 1, 2, 3, 7, 10, 25, 60, 100, 450, 1e3, 2e4, 1e
 def definitions(plugins: Iterable[Plugin], tolerances: Iterable[str], unit: str | None = None) -> dict[str, Definition]:
     found = METRICS | {WITHIN + tolerance: within(tolerance, unit) for tolerance in tolerances}
     for plugin in plugins:
-        if (
-            plugin.key in found
-            or plugin.key.startswith((WITHIN, "_"))
-            or plugin.key in {*Level.model_fields, *dir(Level)}
-        ):
+        if plugin.key in {*found, *Level.model_fields, *dir(Level)} or plugin.key.startswith((WITHIN, "_")):
             raise InputError(f'The name "{plugin.key}" is taken. Give that metric\'s function another.')
         found[plugin.key] = _from_plugin(plugin)
     return found

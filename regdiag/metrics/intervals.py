@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regdiag.metrics.blocks import Blocks
-from regdiag.metrics.definitions import Definition
+from regdiag.metrics.definition import Definition
 from regdiag.metrics.terms import Count, Facts, Sums, Term, Tracer
 from regdiag.privacy.disclosure import IS_WITHHELD, is_cleared, is_too_few, shown_quantile
 from regdiag.record.schema import Metric
@@ -50,27 +50,16 @@ def rests_on_few(key: str, definition: Definition, sums: Sums) -> Any:
 
 
 def measure(found: Mapping[str, Definition], cells: Sums, maxima: Floats, blocks: Blocks) -> Measures:
-    facts = cells.facts
-    whole = Sums(facts, {term: values.sum(keepdims=True) for term, values in cells.items()})
-    inside = {
-        way: Sums(facts, {term: blocks.by_block(values, way).sum(axis=1) for term, values in cells.items()})
-        for way in blocks.ways
-    }
-    outside = {
-        way: Sums(facts, {term: without_each(values) for term, values in sums.items()}) for way, sums in inside.items()
-    }
+    facts, whole = cells.facts, cells.each(lambda values: values.sum(keepdims=True))
+    inside = {way: cells.each(lambda values, way=way: blocks.by_block(values, way).sum(axis=1)) for way in blocks.ways}
+    outside = {way: sums.each(without_each) for way, sums in inside.items()}
     measures = Measures({}, {way: {} for way in blocks.shared})
     for key, definition in found.items():
         value, why = _value(key, definition, whole)
         figures: dict[str, Any] = {"why": why}
         if not why:
-            moved = (
-                {}
-                if definition.scale == "rows"
-                else {
-                    way: _shifts(definition, whole, sums, blocks.by_block(maxima, way)) for way, sums in outside.items()
-                }
-            )
+            ways = () if definition.scale == "rows" else blocks.ways
+            moved = {way: _shifts(definition, whole, outside[way], blocks.by_block(maxima, way)) for way in ways}
             is_signed = definition.negative and whole[Count(definition.negative)][0] > 0
             own = [moved[way] for way in blocks.own if way in moved and definition.quantile != 1]
             low, high = _interval(definition, value, own, is_signed=bool(is_signed))
@@ -126,10 +115,8 @@ def _interval(
     """The widest over the ways of blocking. Errors are skewed and never negative, so theirs is found on logs."""
     if not shifts or not all(np.isfinite(moved).all() for moved in shifts):
         return None, None
-    margin, is_r2 = (
-        max(t_quantile(len(moved) - 1) * standard_error(moved) for moved in shifts),
-        definition.scale == "r2",
-    )
+    margin = max(t_quantile(len(moved) - 1) * standard_error(moved) for moved in shifts)
+    is_r2 = definition.scale == "r2"
     if definition.scale == "percent" and definition.better == "higher":
         return (max(value - margin, 0), min(value + margin, 100)) if 0 < value < 100 else (None, None)
     if is_signed or (definition.better != "lower" and not is_r2):

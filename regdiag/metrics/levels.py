@@ -69,9 +69,8 @@ class LevelTable:
         def level(code: int, rows: int) -> Level:
             known = {key: None if math.isnan(values[code]) else values[code] for key, values in figures.items()}
             why = None if known["r2"] is not None else "only one row" if rows == 1 else "the actuals do not vary"
-            return Level.model_validate(
-                {"rows": rows, "share": self.share[code], "small": rows < SMALL_LEVEL, "why": why, **known}
-            )
+            facts = {"rows": rows, "share": self.share[code], "small": rows < SMALL_LEVEL, "why": why}
+            return Level.model_validate(facts | known)
 
         return {self.labels[code]: level(code, int(self.sums.rows[code])) for code in codes}
 
@@ -112,7 +111,7 @@ def sums_by_slice(rows: Predictions, category: Category, codes: Ints, slices: In
     return np.array([sums(cell, values, (len(codes) + 1) * size) for values in parts]).reshape(3, -1, size)[:, :-1]
 
 
-def level_shifts(table: LevelTable, codes: Ints, by_slice: Floats, *, in_time: bool) -> dict[str, tuple[float, ...]]:
+def level_shifts(table: LevelTable, codes: Ints, by_slice: Floats, in_time: bool) -> dict[str, tuple[float, ...]]:
     """How far each level's score moves with each block of its own rows left out."""
     shifts = {}
     for code, (rows, *parts) in zip(codes, by_slice.transpose(1, 0, 2), strict=True):

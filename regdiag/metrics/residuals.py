@@ -30,9 +30,7 @@ RESIDUAL_TERMS: tuple[Term | Count, ...] = (Count(_is_far), _worst_twentieth)
 
 def describe_residuals(rows: Predictions, sums: Sums) -> Residuals:
     survey, asked = sums.facts.survey, sums.facts.settings.asked
-    quantiles = {
-        f"p{percent}": shown_quantile(survey.residuals, percent / 100, asked) for percent in (10, 25, 50, 75, 90)
-    }
+    quantiles = {f"p{share}": shown_quantile(survey.residuals, share / 100, asked) for share in (10, 25, 50, 75, 90)}
     return Residuals(
         quantiles={name: value for name, value in quantiles.items() if not math.isnan(value)},
         gap=_gap(len(rows), *(float(sums[term].sum()) for term in (one, size, square, _worst_twentieth))),
@@ -48,10 +46,8 @@ def _gap(rows: int, weight: float, sizes: float, squares: float, worst: float) -
     opening = f"RMSE is {words.number(ratio)} times MAE, where normal errors give 1.25"
     if ratio < NORMAL_GAP + 0.1 or rows < 20:
         return opening + (": the errors are unusually alike in size." if ratio < NORMAL_GAP - 0.1 else ".")
-    return (
-        f"{opening}: a minority of large misses drives it. The worst 5% of rows hold {words.percent(worst / squares)}"
-        " of the squared error."
-    )
+    held = f"The worst 5% of rows hold {words.percent(worst / squares)} of the squared error."
+    return f"{opening}: a minority of large misses drives it. {held}"
 
 
 def listed_rows(rows: Predictions, positions: Ints) -> tuple[Row, ...]:

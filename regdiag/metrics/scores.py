@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from regdiag.data.resolved import Resolved
 from regdiag.data.test_set import Forecast
 from regdiag.metrics.batches import Batch, batches_of, summarised
 from regdiag.metrics.blocks import BLOCKS, Blocks, time_slices
+from regdiag.metrics.builtin import mean_of
 from regdiag.metrics.catalog import definitions, with_defaults
-from regdiag.metrics.definitions import Definition, mean_of
+from regdiag.metrics.definition import Definition
 from regdiag.metrics.intervals import Measures, measure, rests_on_few, terms_of
 from regdiag.metrics.levels import SMALL_LEVEL, LevelTable, level_shifts, listed_levels, sums_by_slice
 from regdiag.metrics.residuals import RESIDUAL_TERMS, describe_residuals
@@ -60,9 +62,8 @@ class Scores:
     def facts(self) -> Facts:
         rows, found = self.forecast.rows, summarised(self.batches, survey)
         settings, training_mean = with_defaults(self.given, found.sizes), rows.training.mean if rows.training else None
-        return Facts(
-            settings, found, self.forecast.missing_predictions, rows.is_series, rows.is_sparse_counts, training_mean
-        )
+        missing = self.forecast.missing_predictions
+        return Facts(settings, found, missing, rows.is_series, rows.is_sparse_counts, training_mean)
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
@@ -73,9 +74,8 @@ class Scores:
         return Blocks.of(self.facts.survey, self.batches)
 
     def table(self, grouping: Grouping) -> LevelTable:
-        return LevelTable(
-            groupings(self.forecast.rows)[grouping].labels, self.facts.survey.groups[grouping], self.given.loss
-        )
+        labels = groupings(self.forecast.rows)[grouping].labels
+        return LevelTable(labels, self.facts.survey.groups[grouping], self.given.loss)
 
     @cached_property
     def tables(self) -> dict[str, LevelTable]:
@@ -83,9 +83,7 @@ class Scores:
         tables = {name: self.table(("segment", name)) for name in self.forecast.rows.segments}
         named = [*self.given.named_segments, self.given.horizon]
         found = sorted(tables.keys() - set(named), key=lambda name: (-tables[name].unevenness, name))
-        return {
-            name: tables[name] for name in (*named, *sorted(found[:MOST_FOUND_SEGMENTS])) if name and name in tables
-        }
+        return {one: tables[one] for one in (*named, *sorted(found[:MOST_FOUND_SEGMENTS])) if one and one in tables}
 
     @cached_property
     def _listed(self) -> dict[str, Ints]:
@@ -112,9 +110,7 @@ class Scores:
         return wanted | ({ENTITY: shown} if ENTITY in self.facts.survey.groups else {})
 
     def _terms(self, found: Mapping[str, Definition]) -> dict[Term | Count, None]:
-        return dict.fromkeys(
-            term for key, definition in found.items() for term in terms_of(key, definition, self.facts)
-        )
+        return dict.fromkeys(term for key in found for term in terms_of(key, found[key], self.facts))
 
     @cached_property
     def _totals(self) -> Totals:
@@ -122,21 +118,14 @@ class Scores:
         overall, cells = [*self._terms(self.definitions), *RESIDUAL_TERMS], math.prod(blocks.shape)
         by_level = {grouping: self._terms(found) for grouping, found in self._by_level.items()}
         centres = {grouping: facts.survey.groups[grouping].centre for grouping in by_level}
-        ranked = [
-            grouping for grouping, found in self._by_level.items() if any(metric.quantile for metric in found.values())
-        ]
-        way = (
-            time_slices(times, TIME_SLICES)
-            if times and "time" in blocks.shared
-            else next(iter(blocks.shared.values()), None)
-        )
+        ranked = [key for key, found in self._by_level.items() if any(metric.quantile for metric in found.values())]
+        way = next(iter(blocks.shared.values()), None)
+        way = time_slices(times, TIME_SLICES) if times and "time" in blocks.shared else way
 
         def summarise(batch: Batch) -> Totals:
             rows, cell, groups = batch.rows, blocks.cells(batch), groupings(batch.rows)
 
-            def added(
-                wanted: Iterable[Term | Count], codes: Ints, size: int, centre: Floats
-            ) -> dict[Term | Count, Floats]:
+            def added(wanted: Iterable[Term | Count], codes: Ints, size: int, centre: Floats) -> dict[Any, Floats]:
                 return add_up(wanted, Terms(batch, facts, rows.actual - centre), codes, size)
 
             slices = way.of(batch) if way and self._with_shifts else cell
@@ -178,9 +167,8 @@ class Scores:
         return np.where(False if exactly else rests_on_few(key, definition, sums), np.nan, definition.evaluate(sums))
 
     def levels(self, grouping: Grouping, codes: Iterable[int]) -> dict[str, Level]:
-        return self.table(grouping).levels(
-            codes, {key: self.by_level(grouping, key) for key in self._by_level[grouping]}
-        )
+        figures = {key: self.by_level(grouping, key) for key in self._by_level[grouping]}
+        return self.table(grouping).levels(codes, figures)
 
     @cached_property
     def segments(self) -> dict[str, dict[str, Level]]:
@@ -193,12 +181,9 @@ class Scores:
     @property
     def shifts(self) -> dict[str, dict[str, tuple[float, ...]]]:
         """The record's `blocks`."""
-        by_level = {
-            SEGMENT_BLOCKS + name: level_shifts(
-                self.tables[name], codes, self._totals.slices[name], in_time="time" in self.blocks.shared
-            )
-            for name, codes in self._with_shifts.items()
-        }
+        in_time, by_level = "time" in self.blocks.shared, {}
+        for name, codes in self._with_shifts.items():
+            by_level[SEGMENT_BLOCKS + name] = level_shifts(self.tables[name], codes, self._totals.slices[name], in_time)
         return self.measures.shifts | by_level
 
     def own_blocks(self) -> list[Ints]:

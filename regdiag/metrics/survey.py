@@ -55,10 +55,8 @@ class Survey:
 
 def survey(batch: Batch) -> Survey:
     rows, elapsed = batch.rows, batch.elapsed
-    weighted = [
-        values if rows.weight is None else values * rows.weight
-        for values in (rows.actual, rows.loss(rows.actual, rows.predicted))
-    ]
+    losses = rows.loss(rows.actual, rows.predicted)
+    weighted = [values if rows.weight is None else values * rows.weight for values in (rows.actual, losses)]
 
     def by(codes: Ints, size: int) -> GroupSums:
         add_up = adder(codes, size)
@@ -71,9 +69,9 @@ def survey(batch: Batch) -> Survey:
         actual=Moments.of(rows.actual),
         magnitude=Moments.of(np.abs(rows.actual)),
         residual=Moments.of(rows.residual),
-        elapsed=Moments() if elapsed is None else Moments.of(elapsed[known]),
+        elapsed=Moments.of(elapsed[known]),
         residuals=Distribution.of(rows.residual, rows.weight),
         sizes=Distribution.of(batch.size, rows.weight),
-        times=None if elapsed is None else Distribution.of(elapsed),
+        times=None if rows.time is None else Distribution.of(elapsed),
         worst=Largest.of(batch.size, batch.position, LISTED_ROWS),
     )

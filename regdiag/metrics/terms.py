@@ -1,5 +1,6 @@
 """What each row adds to the sums from which the metrics are built."""
 
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from regdiag.data.rows import Predictions
 from regdiag.metrics.batches import Batch
 from regdiag.metrics.survey import Survey
 from regdiag.stats.groups import adder
-from regdiag.stats.numeric import ROUNDING_NOISE, Floats, Ints, Mask
+from regdiag.stats.numeric import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class Terms:
 
 
 Term = Callable[[Terms], Any]
+actual: Callable[[Terms], Floats] = operator.attrgetter("rows.actual")
+residual: Callable[[Terms], Floats] = operator.attrgetter("rows.residual")
+size: Callable[[Terms], Floats] = operator.attrgetter("batch.size")
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ class Sums(dict[Term | Count, Floats]):
     def __init__(self, facts: Facts, found: Mapping[Term | Count, Floats]) -> None:
         super().__init__(found)
         self.facts = facts
+
+    def each(self, change: Callable[..., Floats]) -> "Sums":
+        return Sums(self.facts, {term: change(values) for term, values in self.items()})
 
     def mean(self, term: Term) -> Floats:
         return self[term] / self[one]
@@ -87,36 +94,9 @@ def one(terms: Terms) -> Floats:
     return np.ones(len(terms.rows))
 
 
-def actual(terms: Terms) -> Floats:
-    return terms.rows.actual
-
-
 def magnitude(terms: Terms) -> Floats:
     return np.abs(terms.rows.actual)
 
 
-def residual(terms: Terms) -> Floats:
-    return terms.rows.residual
-
-
-def size(terms: Terms) -> Floats:
-    return terms.batch.size
-
-
 def square(terms: Terms) -> Floats:
     return terms.rows.residual**2
-
-
-def is_zero(terms: Terms) -> Mask:
-    return magnitude(terms) <= ROUNDING_NOISE * terms.facts.survey.magnitude.mean
-
-
-def relative(terms: Terms) -> Floats:
-    return size(terms) / np.where(is_zero(terms), np.nan, magnitude(terms))
-
-
-def time(terms: Terms) -> Floats:
-    """About zero, on a span of 1. A row without a time lies at the mean, where a trend adds nothing."""
-    times, known = terms.facts.survey.elapsed, terms.rows.timeline.known
-    assert terms.batch.elapsed is not None
-    return (terms.batch.elapsed - times.mean) / (times.high - times.low or 1) * (1 if known is None else known)

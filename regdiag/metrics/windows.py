@@ -15,10 +15,8 @@ SECONDS = {"min": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 def relative_loss(rows: Predictions) -> Floats:
     """Each row's loss over that of always predicting the mean. R² is one minus its weighted mean."""
     mean = np.average(rows.actual, weights=rows.weight)
-    return np.asarray(
-        rows.loss(rows.actual, rows.predicted)
-        / np.average(rows.loss(rows.actual, np.full(len(rows), mean)), weights=rows.weight)
-    )
+    naive = np.average(rows.loss(rows.actual, np.full(len(rows), mean)), weights=rows.weight)
+    return np.asarray(rows.loss(rows.actual, rows.predicted) / naive)
 
 
 def clock_and_span(time: Timeline, window: str) -> tuple[Floats, float]:
@@ -44,9 +42,8 @@ def rolling_r2(rows: Predictions, window: str | None, least_rows: int) -> tuple[
     """The last row of each of about a hundred windows, and the R² in it."""
     time = rows.time
     assert time is not None
-    ends = np.unique(
-        np.searchsorted(time.step, time.step[np.linspace(0, len(rows) - 1, 110).astype(int)], side="right")
-    )
+    spaced = time.step[np.linspace(0, len(rows) - 1, 110).astype(int)]
+    ends = np.unique(np.searchsorted(time.step, spaced, side="right"))
     if window is None:
         starts = ends - len(rows) // WINDOWS
         whole = starts >= 0

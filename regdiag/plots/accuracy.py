@@ -5,8 +5,8 @@ import numpy as np
 from regdiag import words
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Predictions
+from regdiag.metrics.builtin import tolerance_label
 from regdiag.metrics.catalog import required_tolerances
-from regdiag.metrics.definitions import tolerance_label
 from regdiag.metrics.scores import Scores
 from regdiag.plots import charts
 from regdiag.privacy.disclosure import shown_range
@@ -35,39 +35,24 @@ def tolerance_curve(scores: Scores) -> Plot:
         percent = 100 * np.abs(rows.residual) / np.maximum(np.abs(rows.actual), 1e-200)
         sizes = Distribution.of(np.minimum(percent, 1e6), rows.weight)
     shown = {name: float(name.removesuffix("%")) for name in settings.tolerances if name.endswith("%") == is_relative}
-    reach = (
-        max(min(float(sizes.quantile(0.98)), 3 * float(sizes.quantile(0.85)) or np.inf), 1.15 * max(shown.values()))
-        or 1
-    )
+    large, extreme = sizes.quantile([0.85, 0.98]).tolist()
+    reach = max(min(extreme, 3 * large or np.inf), 1.15 * max(shown.values())) or 1
     x = charts.axis("Error (% of the actual)" if is_relative else words.labelled("Absolute error", rows.unit), 0, reach)
     y = charts.axis("Rows within that error", 0, 100, kind="percent")
-    limits = np.linspace(
-        0, x.high, 80 if rows.smallest_group == 1 else min(max(len(rows) // rows.smallest_group, 3), 25)
-    )
+    steps = 80 if rows.smallest_group == 1 else min(max(len(rows) // rows.smallest_group, 3), 25)
+    limits = np.linspace(0, x.high, steps)
     shares = {name: (scores.measures.metrics[WITHIN + name].value or 0) / 100 for name in shown}
-    marks = [
-        charts.mark("line", x=limits, y=100 * sizes.share_up_to(limits)),
-        charts.mark("means", x=list(shown.values()), y=[100 * share for share in shares.values()]),
-        *_required_points(settings, shown),
-    ]
+    points = charts.mark("means", x=list(shown.values()), y=[100 * share for share in shares.values()])
+    curve = charts.mark("line", x=limits, y=100 * sizes.share_up_to(limits))
+    marks = [curve, points, *_required_points(settings, shown)]
     within = [f"{words.percent(share)} within {tolerance_label(name, rows.unit)}" for name, share in shares.items()]
-    return charts.plot(
-        "Share of rows within each error",
-        f"Of all rows, {words.listing(within, most=4).replace(' within', ' are within', 1)}.",
-        x,
-        y,
-        *marks,
-    )
+    caption = f"Of all rows, {words.listing(within, most=4).replace(' within', ' are within', 1)}."
+    return charts.plot("Share of rows within each error", caption, x, y, *marks)
 
 
 def _required_points(settings: Resolved, shown: dict[str, float]) -> list[Mark]:
-    points = [
-        (shown[rule.metric.removeprefix(WITHIN)], rule.offset)
-        for gate in settings.gates
-        if isinstance(rule := gate.parsed, MetricRule)
-        and rule.factor is None
-        and rule.metric.removeprefix(WITHIN) in shown
-    ]
+    fixed = [rule for gate in settings.gates if isinstance(rule := gate.parsed, MetricRule) and rule.factor is None]
+    points = [(shown[name], rule.offset) for rule in fixed if (name := rule.metric.removeprefix(WITHIN)) in shown]
     return [charts.mark("required", "required", x=[x for x, _ in points], y=[y for _, y in points])] if points else []
 
 
@@ -76,22 +61,16 @@ def error_heat_map(rows: Predictions) -> Plot | None:
     if not varies(rows.predicted) or not size.any():
         return None
     x = charts.axis(words.labelled("Predicted", rows.unit), shown_range(rows.predicted, rows))
-    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, shown_range(size, rows)[1]).model_copy(
-        update={"low": 0.0}
-    )
+    y = charts.axis(words.labelled("Absolute error", rows.unit), 0, shown_range(size, rows)[1])
+    y = y.model_copy(update={"low": 0.0})
     # Rows beyond the axes count in the outer cells, so that the map holds them all.
-    inside = (
-        np.clip(values, along.low, along.high - (along.high - along.low) / 1000)
-        for values, along in ((rows.predicted, x), (size, y))
-    )
+    both = (rows.predicted, x), (size, y)
+    inside = (np.clip(values, along.low, along.high - (along.high - along.low) / 1000) for values, along in both)
     heat = charts.density(next(inside), next(inside), x, y, HEAT_CELLS if len(rows) >= 200 else (6, 4), kind="heat")
     large = size >= np.quantile(thinned(size), 0.9)
     upper = rows.predicted > (middle := float(np.median(thinned(rows.predicted))))
-    above = (
-        "the median" if rows.smallest_group > 1 else words.with_unit(words.to_scale(middle, x.high - x.low), rows.unit)
-    )
-    caption = (
-        f"Predictions above {above} make up {words.percent(float(upper.mean()))} of the rows "
-        f"and {words.percent(float(upper[large].mean()))} of the largest tenth of errors."
-    )
+    above = words.with_unit(words.to_scale(middle, x.high - x.low), rows.unit)
+    above = above if rows.smallest_group == 1 else "the median"
+    of_all, of_large = words.percent(float(upper.mean())), words.percent(float(upper[large].mean()))
+    caption = f"Predictions above {above} make up {of_all} of the rows and {of_large} of the largest tenth of errors."
     return charts.plot("Where the errors fall", caption, x, y, heat)

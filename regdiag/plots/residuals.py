@@ -24,19 +24,16 @@ def against_fitted(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     x = charts.axis(words.labelled("Predicted", rows.unit), shown_range(rows.predicted, rows))
     marks = charts.cloud(rows.predicted, rows.residual, x, y, rows, flagged=worst)
     means = _means(rows, rows.predicted, quantile_bins(rows.predicted, _bins(rows, 16), "up"))
-    caption = _furthest(
-        rows, means, [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x]
-    )
+    places = [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x]
+    caption = _furthest(rows, means, places)
     return charts.plot("Residuals against fitted values", caption, x, y, *marks, ZERO, means)
 
 
 def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     if rows.time is None:
         position, title = rows.row_number.astype(float), "Residuals in file order"
-        x, groups = (
-            charts.axis("Row in the file (not time)", position),
-            quantile_bins(position, _bins(rows, 24), "down"),
-        )
+        x = charts.axis("Row in the file (not time)", position)
+        groups = quantile_bins(position, _bins(rows, 24), "down")
     else:
         position, title = rows.time.local, "Residuals in time order"
         x, groups = charts.time_axis(rows.time), quantile_bins(rows.time.values, _bins(rows, 24), "down")
@@ -47,10 +44,8 @@ def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     else:
         nearest = np.minimum(np.searchsorted(position, means.x), len(rows) - 1)
         is_long = rows.time.is_calendar and x.high - x.low > 20 * 86_400
-        places = [
-            f"around {rows.time.label(row)[: (10 if rows.smallest_group == 1 else 7) if is_long else None]}"
-            for row in nearest
-        ]
+        width = (10 if rows.smallest_group == 1 else 7) if is_long else None
+        places = [f"around {rows.time.label(row)[:width]}" for row in nearest]
         caption = _furthest(rows, means, places)
     return charts.plot(title, caption, x, y, *marks, ZERO, means)
 
@@ -68,26 +63,19 @@ def _means(rows: Predictions, x: Floats, groups: Ints) -> Mark:
 def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
     if not means.y:
         low, high = (words.number(float(end)) for end in np.quantile(rows.residual, [0.1, 0.9]))
-        return (
-            "Too few rows differ for a running mean."
-            if rows.smallest_group > 1
-            else f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
-        )
+        middle = f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
+        return middle if rows.smallest_group == 1 else "Too few rows differ for a running mean."
     mean, margin = np.array(means.y), np.subtract(means.high, means.y)
     # Three standard errors, because one stretch in twenty leaves a 95% band by chance.
     clear = np.abs(mean) * (np.abs(mean) > 1.55 * margin)
     if clear.max() <= 0.1 * np.sqrt(np.mean(rows.residual**2)):
         return "The running mean (line, with its 95% band) stays near zero throughout."
     if np.ptp(mean) < abs(level := float(mean.mean())) / 2:
-        return (
-            f"The running mean (line) stays near {words.amount(level, rows.unit)}: predictions run"
-            f" {words.direction(level)} throughout."
-        )
+        near = words.amount(level, rows.unit)
+        return f"The running mean (line) stays near {near}: predictions run {words.direction(level)} throughout."
     worst = int(np.argmax(clear))
-    return (
-        f"The running mean (line, with its 95% band) strays most {places[worst]}, where predictions run "
-        f"{words.amount(abs(mean[worst]), rows.unit)} {words.direction(mean[worst])}."
-    )
+    offset = f"{words.amount(abs(mean[worst]), rows.unit)} {words.direction(mean[worst])}"
+    return f"The running mean (line, with its 95% band) strays most {places[worst]}, where predictions run {offset}."
 
 
 def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
@@ -95,11 +83,8 @@ def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
     if count < (3 if group == 1 else 4 * group) or not varies(ordered):
         return None
     reach = -ndtri(0.625 / (count + 0.25))
-    ranks = np.unique(
-        np.clip(np.round(ndtr(np.linspace(-reach, reach, QQ_POINTS)) * (count + 0.25) - 0.625), 0, count - 1).astype(
-            int
-        )
-    )
+    spaced = np.round(ndtr(np.linspace(-reach, reach, QQ_POINTS)) * (count + 0.25) - 0.625)
+    ranks = np.unique(np.clip(spaced, 0, count - 1).astype(int))
     ranks = np.arange(count) if count <= QQ_POINTS else ranks
     seen = ordered[ranks]
     if group > 1:
@@ -124,19 +109,12 @@ def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
     heavy = [side for side, beyond in tails.items() if len(beyond) > 1 and (beyond.mean() > 0.5 or beyond[:2].all())]
     if heavy:
         where = "both ends" if len(heavy) == 2 else "the top" if heavy == ["too low"] else "the bottom"
-        caption = (
-            f"Points leave the 95% band at {where}: predictions far {' or far '.join(heavy)} are more common than a"
-            " bell curve allows."
-        )
+        misses = f"predictions far {' or far '.join(heavy)}"
+        caption = f"Points leave the 95% band at {where}: {misses} are more common than a bell curve allows."
     else:
         caption = "Neither tail is clearly heavier than that of a bell curve (dashed, with a 95% band for each point)."
-    return charts.plot(
-        "Residuals against a bell curve (QQ)",
-        caption,
-        charts.axis("Standard deviations of a bell curve", normal),
-        y,
-        *marks,
-    )
+    x = charts.axis("Standard deviations of a bell curve", normal)
+    return charts.plot("Residuals against a bell curve (QQ)", caption, x, y, *marks)
 
 
 def histogram(rows: Predictions, x: Axis, ordered: Floats, residuals: Distribution) -> Plot | None:
@@ -148,20 +126,12 @@ def histogram(rows: Predictions, x: Axis, ordered: Floats, residuals: Distributi
     counts = np.where(counts >= rows.smallest_group, counts, 0)
     along = np.linspace(x.low, x.high, 60)
     mean, spread = rows.residual.mean(), rows.residual.std()
-    bell = (
-        len(rows)
-        * (edges[1] - edges[0])
-        * np.exp(-(((along - mean) / spread) ** 2) / 2)
-        / (spread * np.sqrt(2 * np.pi))
-    )
+    density = np.exp(-(((along - mean) / spread) ** 2) / 2) / (spread * np.sqrt(2 * np.pi))
+    bell = len(rows) * (edges[1] - edges[0]) * density
     y = charts.axis("Rows", 0, counts, bell).model_copy(update={"low": 0.0})
-    low, high = (
-        words.number(float(end), 3 if rows.smallest_group == 1 else 2) for end in residuals.quantile([0.25, 0.75])
-    )
-    caption = (
-        f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}. The dashed bell curve has the same"
-        " mean and spread."
-    )
+    low, high = (words.number(end, 3 if rows.smallest_group == 1 else 2) for end in residuals.quantile([0.25, 0.75]))
+    caption = f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}."
+    caption += " The dashed bell curve has the same mean and spread."
     caption += f" {words.count(beyond, 'row lies', 'rows lie')} beyond the axis." if beyond else ""
     marks = [charts.mark("bars", x=(edges[1:] + edges[:-1]) / 2, y=counts), charts.mark("guide", x=along, y=bell)]
     return charts.plot("Histogram of the residuals", caption, x, y, *marks)

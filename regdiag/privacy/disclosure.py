@@ -78,9 +78,8 @@ def shown_period(rows: Predictions) -> tuple[str, str] | None:
 
 def is_private_time(rows: Predictions, row: int) -> bool:
     values = rows.timeline.values
-    return bool(
-        np.searchsorted(values, values[row], "right") - np.searchsorted(values, values[row]) < rows.smallest_group
-    )
+    sharing = np.searchsorted(values, values[row], "right") - np.searchsorted(values, values[row])
+    return bool(sharing < rows.smallest_group)
 
 
 def shown_time(rows: Predictions, row: int) -> str:

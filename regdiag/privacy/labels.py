@@ -82,10 +82,8 @@ def withheld_label(rank: int) -> str:
 def shown_parts(parts: Mapping[str, Mask], settings: Settings, is_stage: Callable[[str], bool]) -> dict[str, str]:
     """For each part of a split, its label. In a confidential report, a column that nobody named shows only stages."""
     is_hidden = settings.confidential and not settings.split
-    shown = {
-        label: withheld_label(rank) if is_hidden and not (is_stage(label) or label == MISSING) else label
-        for rank, label in enumerate(parts, 1)
-    }
+    hidden = {label for label in parts if is_hidden and not (is_stage(label) or label == MISSING)}
+    shown = {label: withheld_label(rank) if label in hidden else label for rank, label in enumerate(parts, 1)}
     return shown | {label: MERGED for label in list(parts)[:-1] if parts[label].sum() < smallest_group(settings)}
 
 
@@ -97,18 +95,15 @@ def _aggregated(forecast: Forecast) -> Forecast:
             ignored[name] = "names a series, in a confidential report"
         elif NAMES_A_THING.search(name) or NAMES_A_PERSON.search(name):
             ignored[name] = "an identifier, in a confidential report"
-    numbers = {name: values for name, values in rows.numbers.items() if name not in ignored}
-    segments, categories = (
-        {name: _without_small_levels(category) for name, category in group.items() if name not in ignored}
-        for group in (rows.segments, rows.categories)
-    )
+    rows = rows.without(ignored, "numbers", "categories", "segments")
+    segments = {name: _without_small_levels(category) for name, category in rows.segments.items()}
+    categories = {name: _without_small_levels(category) for name, category in rows.categories.items()}
     if training := rows.training:
         trained = {
-            name: _merged_as(categories[name], training.categories[name])
-            for name in categories.keys() & training.categories
+            key: _merged_as(categories[key], old) for key, old in training.categories.items() if key in categories
         }
         training = replace(training, categories=trained)
-    rows = replace(rows, numbers=numbers, segments=segments, categories=categories, training=training)
+    rows = replace(rows, segments=segments, categories=categories, training=training)
     splits = {label: part for label, part in forecast.splits.items() if len(part) >= SMALLEST_GROUP and label != MERGED}
     return replace(forecast, rows=rows, ignored=ignored, splits=splits)
 
@@ -159,9 +154,8 @@ def _with_headers_withheld(forecast: Forecast) -> Forecast:
     for prefix, family in families.items():
         chosen = [np.isin(columns[name].labels, ["1", "True"])[columns[name].codes] for name in indicators & {*family}]
         is_one_hot = len(chosen) > 1 and np.sum(chosen, axis=0).max() == 1
-        if is_one_hot and _private_labels(
-            prefix, [*family.values()], confidential=forecast.settings.asked.confidential
-        ):
+        confidential = forecast.settings.asked.confidential
+        if is_one_hot and _private_labels(prefix, [*family.values()], confidential=confidential):
             renamed |= {name: f"{prefix}_{withheld_label(rank)}" for rank, name in enumerate(family, 1)}
 
     def rekeyed(group: Mapping[str, Value]) -> dict[str, Value]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from importlib.resources import files
 
-from regdiag.privacy.given_names import GIVEN_NAMES
 from regdiag.words import words_in
 
+# Common given names. Those that more often name a place, a month or a thing are left out.
+GIVEN_NAMES = frozenset(files("regdiag.privacy").joinpath("given_names.txt").read_text(encoding="utf-8").split())
 EMAIL = r"[^\s@]@[^\s@.]+\.\w"
 PHONE = (
     r"(?<![\w.+-])(?:(?:\+|00)[1-9](?:[ ()./-]{0,2}\d){7,14}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"

@@ -67,18 +67,11 @@ def redacted(record: Record) -> Record:
     if not record.is_confidential:
         return record
     causes = [hypothesis_plot(rank) for rank, found in enumerate(record.hypotheses, 1) if found.kind in CLEARED_CAUSES]
-    named = {
-        "settings": {
-            name: value if name in CLEARED_SETTINGS else _hidden(value) for name, value in record.settings.items()
-        },
-        "checks": {
-            key: check if key in CLEARED_CHECKS else _verdict_only(check) for key, check in record.checks.items()
-        },
-        "hypotheses": tuple(
-            found if found.kind in CLEARED_CAUSES else _kind_only(found) for found in record.hypotheses
-        ),
-        "plots": redacted_plots(record.plots, causes),
-    }
+    settings = {name: value if name in CLEARED_SETTINGS else _hidden(value) for name, value in record.settings.items()}
+    checks = {key: check if key in CLEARED_CHECKS else _verdict_only(check) for key, check in record.checks.items()}
+    hypotheses = tuple(found if found.kind in CLEARED_CAUSES else _kind_only(found) for found in record.hypotheses)
+    plots = redacted_plots(record.plots, causes)
+    named = {"settings": settings, "checks": checks, "hypotheses": hypotheses, "plots": plots}
     return Record.model_validate(_cleared(record.model_copy(update=named)))
 
 
@@ -97,19 +90,17 @@ def as_baseline(old: Record, new: Record) -> Record:
     """The baseline without what the new report must not show. Its own words may name rows or levels."""
     columns, is_stricter = new.data.columns, new.is_confidential and not old.is_confidential
     shown = {*(columns["features"] or ()), *(columns["segments"] or ()), columns["time"]} - new.data.withheld.keys()
-    hypotheses = tuple(
-        found
-        if shown.issuperset(found.columns) and not is_stricter
-        else found.model_copy(update={"title": _kind_only(found).title})
-        for found in old.hypotheses
-    )
+    hypotheses = []
+    for found in old.hypotheses:
+        is_shown = shown >= {*found.columns} and not is_stricter
+        hypotheses.append(found if is_shown else found.model_copy(update={"title": _kind_only(found).title}))
     metrics = dict(old.metrics)
     for key in metrics.keys() & new.metrics.keys() if new.is_confidential else ():
         if new.metrics[key].value is None:
             del metrics[key]
         elif key.startswith("abs_error") and (value := metrics[key].value):
             metrics[key] = metrics[key].model_copy(update={"value": words.rounded_up(value, digits=3)})
-    return old.model_copy(update={"hypotheses": hypotheses, "metrics": metrics})
+    return old.model_copy(update={"hypotheses": tuple(hypotheses), "metrics": metrics})
 
 
 def _cleared(value: Any) -> Any:
@@ -137,6 +128,5 @@ def _verdict_only(check: Check) -> Check:
 
 def _kind_only(found: Hypothesis) -> Hypothesis:
     title = f"{found.kind.replace('_', ' ').capitalize()} {words.listing(found.columns)}".strip()
-    return Hypothesis(
-        kind=found.kind, title=title, columns=found.columns, evidence=WITHHELD, verify=WITHHELD, fix=WITHHELD
-    )
+    hidden: Any = dict.fromkeys(("evidence", "verify", "fix"), WITHHELD)
+    return Hypothesis(kind=found.kind, title=title, columns=found.columns, **hidden)

@@ -8,19 +8,7 @@ from regdiag.record.schema import Condition, Correction, Fact, Plot
 from regdiag.words import UNPRINTABLE
 
 # These keys appear only where they say something.
-OPTIONAL = {
-    "why",
-    "note",
-    "df",
-    "coverage",
-    "gate_levels",
-    "withheld",
-    "unit",
-    "gloss",
-    "parameters",
-    "check",
-    "unpaired_by",
-}
+OPTIONAL = "why note df coverage gate_levels withheld unit gloss parameters check unpaired_by".split()
 RAW_IN_JSON = re.compile(f"(?!\n){UNPRINTABLE.pattern}")
 
 
@@ -36,10 +24,8 @@ def as_dict(value: Any) -> Any:
 
 
 def as_text(fact: Fact) -> str:
-    items = [
-        f"{_line(key)}: {_spread(value, 1, lines_at={'plots': 2, 'blocks': 3, 'gate_levels': 3}.get(key))}"
-        for key, value in as_dict(fact).items()
-    ]
+    depths = {"plots": 2, "blocks": 3, "gate_levels": 3}
+    items = [f"{_line(key)}: {_spread(value, 1, depths.get(key))}" for key, value in as_dict(fact).items()]
     return RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", _wrapped(items, "{}", 0)) + "\n"
 
 

@@ -27,6 +27,9 @@ def significant(value: float) -> float:
 Number = Annotated[float, AfterValidator(significant)]
 Scale = Literal["target", "squared", "percent", "r2", "ratio", "rows", "own"]
 Sign = Literal["bias", "slope", "spread", "heavy_tails", "memory"]
+OfRows = Literal["points", "flagged"]
+OfGroups = Literal["density", "heat", "line", "band", "bars", "means", "ranges"]
+Guide = Literal["guide", "hline", "vline", "required"]
 Verdict = Literal["pass", "warn", "fail", "not_run"]
 Direction = Literal["better", "worse", "same", "not_comparable"]
 
@@ -63,9 +66,7 @@ class Data(Fact):
     remarks: tuple[str, ...] = Field(description="What a reader must know before trusting the figures.")
     fingerprint: str
     test_fingerprint: str = Field(description="Covers only keys, weights and actuals.")
-    pairing: str | None = Field(
-        description="Equal in reports whose blocks hold the same rows. Null if saved in format 1."
-    )
+    pairing: str | None = Field(description="Equal in reports whose blocks hold the same rows. Null from format 1.")
 
 
 class Metric(Fact):
@@ -191,9 +192,7 @@ class Hypothesis(Fact):
     title: str = Field(description="One line that names the cause and its place.")
     columns: tuple[str, ...] = ()
     where: str = ""
-    conditions: tuple[Condition, ...] = Field(
-        default=(), description="The place that `where` words, if it is in columns."
-    )
+    conditions: tuple[Condition, ...] = Field(default=(), description="The place, if it is in columns.")
     at: int | float | str | None = None
     share: Number | None = Field(default=None, description="Fraction of the loss.")
     rmse_after: Number | None = Field(default=None, description="RMSE after this fix and those ranked above it.")
@@ -311,21 +310,7 @@ class Axis(Fact):
 class Mark(Fact):
     """One layer of a plot. `low` and `high` bound y, or x in "ranges". `counts` go from the bottom up."""
 
-    kind: Literal[
-        "points",
-        "flagged",
-        "density",
-        "heat",
-        "line",
-        "guide",
-        "band",
-        "bars",
-        "means",
-        "hline",
-        "vline",
-        "required",
-        "ranges",
-    ]
+    kind: Literal[OfRows, OfGroups, Guide]
     label: str = ""
     x: tuple[float, ...] = ()
     y: tuple[float, ...] = ()
@@ -371,23 +356,14 @@ class Record(Fact):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         """What the documents rely on, so that a damaged file is refused when it is opened."""
-        needed = [
-            *self.main_metrics,
-            "mae",
-            "missing_predictions",
-            *(gate.metric for gate in self.gates if gate.metric),
-        ]
+        needed = [*self.main_metrics, "mae", "missing_predictions", *(one.metric for one in self.gates if one.metric)]
+        checks = [gate.check for gate in self.gates if gate.check]
         if self.comparison:
-            needed += [
-                *self.comparison.metrics,
-                *(self.comparison.scorecard.parts if self.comparison.scorecard else ()),
-            ]
+            needed += [*self.comparison.metrics, *(card.parts if (card := self.comparison.scorecard) else ())]
+            checks += self.comparison.checks
         if not self.metrics.keys() >= {*needed} or self.leading.value is None:
             raise ValueError("a metric is missing")
-        if not self.checks.keys() >= {
-            *(gate.check for gate in self.gates if gate.check),
-            *(self.comparison.checks if self.comparison else ()),
-        }:
+        if not self.checks.keys() >= {*checks}:
             raise ValueError("a check is missing")
         if self.segments.keys() != self.breakdowns.keys():
             raise ValueError("a segment is missing")
@@ -439,12 +415,8 @@ SYMPTOMS: dict[Sign, str] = {
     "memory": "errors that linger from step to step",
 }
 # These kinds of cause can also be the symptom of another.
-OWN_SIGN: dict[str, Sign] = {
-    "bias": "bias",
-    "miscalibration": "slope",
-    "heteroscedasticity": "spread",
-    "autocorrelation": "memory",
-}
+OWN_SIGN: dict[str, Sign] = {"bias": "bias", "miscalibration": "slope", "heteroscedasticity": "spread"}
+OWN_SIGN["autocorrelation"] = "memory"
 
 
 def hypothesis_plot(rank: int) -> str:

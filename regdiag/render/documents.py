@@ -24,9 +24,8 @@ def render(record: Record, formats: Iterable[str], templates: Path | None) -> tu
     for name in formats:
         if name == "pdf":
             page = _page(record, templates, "print")
-            made[name], notices = pdf.print_pdf(
-                page, stylesheet("print", templates), json_text.as_text(record).encode()
-            )
+            attached = json_text.as_text(record).encode()
+            made[name], notices = pdf.print_pdf(page, stylesheet("print", templates), attached)
         elif name == "json":
             made[name] = json_text.as_text(record).encode()
         else:
@@ -50,12 +49,8 @@ def figures(plots: Mapping[str, Plot]) -> dict[str, Markup]:
     """Each plot as a data URL. Inlined SVGs would clash on their ids."""
     from regdiag.render.figures import svg
 
-    return {
-        name: data_url(
-            svg(plot, BESIDE_TEXT if name.startswith("hypothesis") else SIZES.get(name, HALF)), "image/svg+xml"
-        )
-        for name, plot in plots.items()
-    }
+    sizes = {name: BESIDE_TEXT if name.startswith("hypothesis") else SIZES.get(name, HALF) for name in plots}
+    return {name: data_url(svg(plot, sizes[name]), "image/svg+xml") for name, plot in plots.items()}
 
 
 def html(record: Record, templates: Path | None) -> str:
@@ -63,16 +58,10 @@ def html(record: Record, templates: Path | None) -> str:
 
 
 def _page(record: Record, templates: Path | None, medium: str) -> str:
-    return fill(
-        "report.html",
-        templates,
-        record=record,
-        plots=record.plots,
-        figures=figures(record.plots),
-        hypothesis_plot=hypothesis_plot,
-        styles=stylesheet(medium, templates) if medium == "screen" else None,
-        paper="Letter" if record.settings.get("paper") == "Letter" else "A4",
-    )
+    drawn = {"plots": record.plots, "figures": figures(record.plots), "hypothesis_plot": hypothesis_plot}
+    styles = stylesheet(medium, templates) if medium == "screen" else None
+    paper = "Letter" if record.settings.get("paper") == "Letter" else "A4"
+    return fill("report.html", templates, record=record, styles=styles, paper=paper, **drawn)
 
 
 def markdown(record: Record, templates: Path | None) -> str:
@@ -96,10 +85,8 @@ def difference(new: Record, comparison: Comparison, kind: str) -> str:
 
 def notebook_frame(record: Record, templates: Path | None) -> str:
     """In a frame of its own, so that its styles cannot reach the notebook."""
-    return (
-        f'<iframe sandbox title="regdiag report" style="width: 100%; height: 80vh; min-height: 600px; border: 0" '
-        f'srcdoc="{escape(html(record, templates))}"></iframe>'
-    )
+    style, page = "width: 100%; height: 80vh; min-height: 600px; border: 0", escape(html(record, templates))
+    return f'<iframe sandbox title="regdiag report" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def history_text(records: list[Record]) -> str:

@@ -15,12 +15,7 @@ from regdiag.errors import InputError
 from regdiag.render import escaping
 from regdiag.render.view import appendix, changes, details, gates, history, levels, page_one, summary, values
 
-ESCAPES = {
-    "html": escaping.for_html,
-    "md": escaping.for_markdown,
-    "txt": escaping.for_terminal,
-    "toml": escaping.for_terminal,
-}
+ESCAPES = {"html": escaping.for_html, "md": escaping.for_markdown}
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
 
 
@@ -34,9 +29,8 @@ def fill(name: str, templates: Path | None, **context: Any) -> str:
             raise
         place = f" {getattr(error, 'name', '')}, line {line}" if (line := getattr(error, "lineno", None)) else ""
         hint = ' Extend "base.html", not "report.html".' if isinstance(error, RecursionError) else ""
-        raise InputError(
-            f"The templates in {templates} cannot be used{place and ':' + place}: {error}.{hint}"
-        ) from None
+        problem = f"{place and ':' + place}: {error}"
+        raise InputError(f"The templates in {templates} cannot be used{problem}.{hint}") from None
 
 
 @lru_cache(maxsize=8)
@@ -45,7 +39,7 @@ def environment(kind: str, templates: Path | None) -> Environment:
     made = Environment(
         loader=ours if templates is None else ChoiceLoader([FileSystemLoader(templates), ours]),
         autoescape=kind == "html",
-        finalize=ESCAPES[kind],
+        finalize=ESCAPES.get(kind, escaping.for_terminal),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -56,19 +50,8 @@ def environment(kind: str, templates: Path | None) -> Environment:
         """A file from the team's folder as a data URL, since a document may fetch nothing."""
         return data_url(((templates or Path()) / name).read_bytes(), mimetypes.guess_type(name)[0] or "")
 
-    made.globals.update(
-        summary=summary,
-        appendix=appendix,
-        gates=gates,
-        levels=levels,
-        page_one=page_one,
-        details=details,
-        changes=changes,
-        history=history,
-        values=values,
-        words=words,
-        asset=asset,
-    )
+    modules = summary, appendix, gates, levels, page_one, details, changes, history, values, words
+    made.globals.update({module.__name__.rpartition(".")[2]: module for module in modules}, asset=asset)
     made.filters.update(aligned=escaping.aligned, toml=escaping.toml, shorten=words.shorten, safe=Markup)
     return made
 
@@ -79,13 +62,10 @@ def data_url(content: bytes, media_type: str) -> Markup:
 
 def stylesheet(medium: str, templates: Path | None) -> Markup:
     """The fonts, the shared styles, and those for "print" or "screen"."""
-    faces = [
-        f"@font-face {{ font-family: Inter; font-weight: {weight}; "
-        f'src: url("{data_url(files("regdiag_templates").joinpath("fonts", name).read_bytes(), "font/otf")}") }}'
-        for weight, name in FONTS.items()
-    ]
+    fonts = files("regdiag_templates").joinpath("fonts")
+    urls = {weight: data_url(fonts.joinpath(name).read_bytes(), "font/otf") for weight, name in FONTS.items()}
+    faces = [f'@font-face {{ font-family: Inter; font-weight: {key}; src: url("{url}") }}' for key, url in urls.items()]
     found = environment("html", templates)
     assert found.loader
-    return Markup(
-        "\n".join([*faces, *(found.loader.get_source(found, f"styles/{name}.css")[0] for name in ("shared", medium))])
-    )
+    sheets = (found.loader.get_source(found, f"styles/{name}.css")[0] for name in ("shared", medium))
+    return Markup("\n".join([*faces, *sheets]))

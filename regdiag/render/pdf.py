@@ -21,13 +21,8 @@ INSTALL_PANGO = {
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango  # in MSYS2",
     "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
 }
-FONT_FOR = {
-    **dict.fromkeys(("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH"), "Noto Sans CJK"),
-    **{
-        script: f"Noto Sans {script.title()}"
-        for script in ("ARABIC", "HEBREW", "THAI", "DEVANAGARI", "BENGALI", "TAMIL")
-    },
-}
+FONT_FOR = dict.fromkeys(("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH"), "Noto Sans CJK")
+FONT_FOR |= {one.upper(): f"Noto Sans {one}" for one in ("Arabic", "Hebrew", "Thai", "Devanagari", "Bengali", "Tamil")}
 # Pango's font map is shared between documents, and is not thread-safe.
 _LOCK = threading.Lock()
 
@@ -46,17 +41,12 @@ def print_pdf(html: str, css: str, record_json: bytes) -> tuple[bytes, list[str]
             relationship="Source",
         )
         try:
-            content: bytes = weasyprint.HTML(string=html, url_fetcher=_fetcher(), base_url="file:///").write_pdf(
-                stylesheets=[styles],
-                font_config=fonts,
-                attachments=[attachment],
-                pdf_variant="pdf/a-3b",
-                finisher=_finish,
-            )
+            page = weasyprint.HTML(string=html, url_fetcher=_fetcher(), base_url="file:///")
+            options = {"stylesheets": [styles], "attachments": [attachment], "pdf_variant": "pdf/a-3b"}
+            content: bytes = page.write_pdf(font_config=fonts, finisher=_finish, **options)
         except weasyprint.urls.FatalURLFetchingError as error:
-            raise InputError(
-                f'A document may fetch nothing. {error}. In a template, write asset("logo.png").'
-            ) from None
+            way_out = 'In a template, write asset("logo.png").'
+            raise InputError(f"A document may fetch nothing. {error}. {way_out}") from None
     return content, [_font_notice(missing)] if missing else []
 
 
@@ -66,9 +56,8 @@ def load_weasyprint() -> Any:
         import weasyprint
     except OSError:
         command = INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])
-        raise InputError(
-            f"A PDF needs Pango. Leave the PDF out with --format html,md, or install it: {command}"
-        ) from None
+        way_out = f"Leave the PDF out with --format html,md, or install it: {command}"
+        raise InputError(f"A PDF needs Pango. {way_out}") from None
     return weasyprint
 
 
@@ -125,14 +114,7 @@ def _missing_characters() -> Iterator[set[str]]:
 
 
 def _font_notice(missing: set[str]) -> str:
-    fonts = {
-        FONT_FOR.get(
-            unicodedata.name(letter, "?").split()[0],
-            "Noto Emoji" if unicodedata.category(letter) == "So" else "Noto Sans",
-        )
-        for letter in missing
-    }
-    return (
-        f"No installed font has {words.listing(sorted(missing), most=5)}, so the PDF shows boxes for them. "
-        f"Install {words.listing(sorted(fonts))} and make it again. The other formats are whole."
-    )
+    general = {letter: "Noto Emoji" if unicodedata.category(letter) == "So" else "Noto Sans" for letter in missing}
+    fonts = {FONT_FOR.get(unicodedata.name(letter, "?").split()[0], general[letter]) for letter in missing}
+    fact = f"No installed font has {words.listing(sorted(missing), most=5)}, so the PDF shows boxes for them."
+    return f"{fact} Install {words.listing(sorted(fonts))} and make it again. The other formats are whole."

@@ -17,9 +17,7 @@ PLACED = {"model", "model_version", "unit", "tolerances", "gates", "scorecard", 
 
 def starter(record: Record, given: Mapping[str, Any]) -> str:
     """`given` holds the settings that the user passed, which the file keeps."""
-    found: dict[str, Any] = {
-        role: columns for role, columns in record.data.columns.items() if columns and role != "features"
-    }
+    found: dict[str, Any] = {role: one for role, one in record.data.columns.items() if one and role != "features"}
     found |= {key: value for key, value in given.items() if key not in PLACED}
     if "where" in found:
         found["where"] = [f"{name}={value}" for name, wanted in found["where"].items() for value in wanted]
@@ -32,9 +30,8 @@ def starter(record: Record, given: Mapping[str, Any]) -> str:
             gates[f"{key} <= {limit}"] = values.with_unit(record, key, metric.value)
     r2, rmse, bias = (record.metrics[key] for key in ("r2", "rmse", "abs_bias"))
     if r2.value is not None and r2.low is not None and r2.low > 0:
-        gates[f"r2 >= {math.floor(100 * (1 - (1 - r2.low) * HEADROOM**2)) / 100:g}"] = values.with_unit(
-            record, "r2", r2.value
-        )
+        least = math.floor(100 * (1 - (1 - r2.low) * HEADROOM**2)) / 100
+        gates[f"r2 >= {least:g}"] = r2.amount(r2.value)
     limit = _rounded_up(max((bias.high or bias.value or 0) * HEADROOM, (rmse.value or 0) / 10))
     gates[f"abs_bias <= {limit}"] = values.with_unit(record, "abs_bias", bias.value)
     each = None
@@ -43,20 +40,9 @@ def starter(record: Record, given: Mapping[str, Any]) -> str:
         each = {"segment": name, "rule": f"rmse <= {_rounded_up(worst * HEADROOM**3)}"}
     tolerances = record.settings["tolerances"]
     assert isinstance(tolerances, list)
-    return fill(
-        "starter.toml",
-        None,
-        model=record.model.name,
-        unit=record.unit,
-        found=found,
-        ignored=record.data.ignored,
-        tolerances=[
-            text if text.endswith("%") else int(text) if text.isdigit() else float(text)
-            for text in map(str, tolerances)
-        ],
-        gates=gates,
-        each=each,
-    )
+    typed = [one if one.endswith("%") else int(one) if one.isdigit() else float(one) for one in map(str, tolerances)]
+    facts = {"model": record.model.name, "unit": record.unit, "ignored": record.data.ignored}
+    return fill("starter.toml", None, found=found, tolerances=typed, gates=gates, each=each, **facts)
 
 
 def _rounded_up(value: float) -> str:

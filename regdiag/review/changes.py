@@ -42,9 +42,8 @@ def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Chang
         elif why := redefinition(old, new, key):
             changes[key] = Change(old=before, new=metric.value, verdict="not_comparable", why=why)
         else:
-            changes[key] = _metric_change(
-                metric, before, metric.value, _shifts(old, key), _shifts(new, key), paired=paired
-            )
+            shifts = _shifts(old, key), _shifts(new, key)
+            changes[key] = _metric_change(metric, before, metric.value, *shifts, paired=paired)
     if "bias" in changes and "abs_bias" in changes:
         changes["abs_bias"] = _without_sign(changes["bias"])
     return changes
@@ -60,9 +59,8 @@ def _metric_change(metric: Metric, old: float, new: float, before: Shifts, after
     if better == "zero":  # From +1 to −1 is a real change, and no nearer zero.
         mirrored = _margin({way: -shifts for way, shifts in before.items()}, after, paired=paired)
         moved = moved and abs(new + old) > (mirrored or 0)
-    return Change(
-        old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=_direction(gain if moved else 0)
-    )
+    verdict = _direction(gain if moved else 0)
+    return Change(old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=verdict)
 
 
 def _without_sign(bias: Change) -> Change:
@@ -75,31 +73,21 @@ def _without_sign(bias: Change) -> Change:
 
 def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[str, Change]]:
     """Each level's score. The 5% chance of a false alarm is shared among all the levels looked at."""
-    common = {
-        name: words.counterparts(levels, old.segments[name])
-        for name, levels in new.segments.items()
-        if name in old.segments
-    }
+    shared = (name for name in new.segments if name in old.segments)
+    common = {name: words.counterparts(new.segments[name], old.segments[name]) for name in shared}
     chance = 0.05 / max(sum(map(len, common.values())), 1)
     changes: dict[str, dict[str, Change]] = {name: {} for name in common}
     for name, labels in common.items():
         for label in filter(labels.get, new.segments[name]):
             sides = (old, labels[label]), (new, label)
             before, after = (record.score(record.segments[name][spelling]) for record, spelling in sides)
-            shifts = (
-                {"level": np.array(found)}
-                if (found := record.blocks.get(SEGMENT_BLOCKS + name, {}).get(spelling))
-                else {}
-                for record, spelling in sides
-            )
+            kept = (record.blocks.get(SEGMENT_BLOCKS + name, {}).get(spelling) for record, spelling in sides)
+            shifts = ({"level": np.array(found)} if found else {} for found in kept)
             margin = _margin(*shifts, paired=paired, chance=chance)
             moved = margin is not None and abs(after - before) > max(margin, SMALLEST_LEVEL_CHANGE * before)
-            changes[name][label] = Change(
-                old=before,
-                new=after,
-                verdict="not_comparable" if margin is None else _direction(before - after if moved else 0),
-                why=TOO_FEW if margin is None else None,
-            )
+            verdict = "not_comparable" if margin is None else _direction(before - after if moved else 0)
+            why = TOO_FEW if margin is None else None
+            changes[name][label] = Change(old=before, new=after, verdict=verdict, why=why)
     return changes
 
 
@@ -108,11 +96,8 @@ def _direction(gain: float) -> Direction:
 
 
 def _shifts(record: Record, key: str) -> Shifts:
-    return {
-        way: np.array(shifts[key])
-        for way, shifts in record.blocks.items()
-        if key in shifts and not way.startswith(SEGMENT_BLOCKS)
-    }
+    ways = (way for way in record.blocks if not way.startswith(SEGMENT_BLOCKS))
+    return {way: np.array(record.blocks[way][key]) for way in ways if key in record.blocks[way]}
 
 
 def _margin(before: Shifts, after: Shifts, *, paired: bool, chance: float = 0.05) -> float | None:

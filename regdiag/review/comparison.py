@@ -28,11 +28,8 @@ class Pairing:
 def pairing_of(old: Record, new: Record) -> Pairing:
     sizes, rows = f"{old.data.rows:,} rows then, {new.data.rows:,} now", words.count(new.data.rows, "row")
     if (old.data.pairing is None) != (new.data.pairing is None):
-        return Pairing(
-            f"The versions ({sizes}) are compared unpaired, as one was saved in format 1, which knew its rows in"
-            " another way. Score it again to pair them.",
-            unpaired_by="format",
-        )
+        why = "as one was saved in format 1, which knew its rows in another way. Score it again to pair them."
+        return Pairing(f"The versions ({sizes}) are compared unpaired, {why}", unpaired_by="format")
     if old.data.test_fingerprint != new.data.test_fingerprint:
         basis = f"The test sets differ ({sizes}), so a change may come from the data and not from the model."
         return Pairing(basis, unpaired_by="test_set")
@@ -54,6 +51,11 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
     # A cause that is now listed as the symptom of another has not gone.
     after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in signs} | after
     gone = (found.title for key, found in before.items() if key not in after)
+    in_levels = _hidden_in_levels(metrics[leading], new.leading.label, segments)
+    verdicts = {key: (old.checks[key].verdict, one.verdict) for key, one in new.checks.items() if key in old.checks}
+    fresh = tuple(found.title for key, found in after.items() if key not in before)
+    lasting = (found for key, found in after.items() if key in before)
+    still = (one.title if one in new.hypotheses else words.sentence(SYMPTOMS[OWN_SIGN[one.kind]]) for one in lasting)
     return Comparison(
         baseline=name,
         paired=paired,
@@ -61,26 +63,11 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
         matched_rows=pairing.matched,
         basis=pairing.basis,
         headline=_headline(metrics[leading], new.leading, name),
-        caveats=(
-            *_hidden_in_levels(metrics[leading], new.leading.label, segments),
-            *_hidden_in_metrics(metrics, old, new),
-        ),
+        caveats=(*in_levels, *_hidden_in_metrics(metrics, old, new)),
         metrics=metrics,
         segments=segments,
-        checks={
-            key: (old.checks[key].verdict, check.verdict)
-            for key, check in new.checks.items()
-            if key in old.checks and old.checks[key].verdict != check.verdict
-        },
-        hypotheses={
-            "new": tuple(found.title for key, found in after.items() if key not in before),
-            "gone": tuple(gone),
-            "still": tuple(
-                found.title if found in new.hypotheses else words.sentence(SYMPTOMS[OWN_SIGN[found.kind]])
-                for key, found in after.items()
-                if key in before
-            ),
-        },
+        checks={key: (then, now) for key, (then, now) in verdicts.items() if then != now},
+        hypotheses={"new": fresh, "gone": tuple(gone), "still": tuple(still)},
         scorecard=scorecard(metrics, weights, old.metrics | new.metrics, name) if weights else None,
     )
 
@@ -88,18 +75,14 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
 def _identity(found: Hypothesis) -> tuple[object, ...]:
     """Thresholds and dates move a little from version to version; a level or a cycle does not."""
     is_placed = found.kind in ("segment_bias", "segment_noise", "seasonality") and len(found.columns) < 2
-    return (
-        found.kind,
-        frozenset(found.columns),
-        *((one.column, one.levels[:1]) for one in found.conditions if is_placed),
-    )
+    place = [(condition.column, condition.levels[:1]) for condition in found.conditions if is_placed]
+    return found.kind, frozenset(found.columns), *place
 
 
 def _moved(change: Change) -> str:
     assert change.old is not None and change.new is not None
-    return ("fell" if change.new < change.old else "rose") + (
-        f" {words.percent(abs(change.new / change.old - 1))}" if change.old else ""
-    )
+    size = f" {words.percent(abs(change.new / change.old - 1))}" if change.old else ""
+    return ("fell" if change.new < change.old else "rose") + size
 
 
 def _from_to(metric: Metric, change: Change) -> str:
@@ -122,16 +105,13 @@ def _hidden_in_levels(overall: Change, metric: str, segments: Mapping[str, Mappi
         for label, change in levels.items()
         if change.verdict == "worse"
     )
-    places = [
-        f"{place} is {words.percent(-ratio - 1) + ' ' if ratio > -1e6 else ''}worse"
-        for ratio, place in worse[:NAMED_LEVELS]
-    ]
+    extents = {place: f"{words.percent(-ratio - 1)} " if ratio > -1e6 else "" for ratio, place in worse[:NAMED_LEVELS]}
+    places = [f"{place} is {extent}worse" for place, extent in extents.items()]
     if len(worse) > NAMED_LEVELS:
         places.append(f"{words.count(len(worse) - NAMED_LEVELS, 'more level is', 'more levels are')} worse too")
     if places:
-        opening = {"better": f"{metric} {_moved(overall)}, but", "same": f"{metric} held overall, but"}.get(
-            overall.verdict, "Hit hardest:"
-        )
+        openings = {"better": f"{metric} {_moved(overall)}, but", "same": f"{metric} held overall, but"}
+        opening = openings.get(overall.verdict, "Hit hardest:")
         yield f"{opening} {words.listing(places)}."
 
 
@@ -149,22 +129,16 @@ def _hidden_in_metrics(changes: Mapping[str, Change], old: Record, new: Record) 
         why = ", as it does for any low forecast when many actuals are zero" if is_low else ""
         yield f"MAE disagrees with {new.leading.label}: it {_moved(mae)}, {span('mae')}{why}."
     severity = {"pass": 0, "warn": 1, "fail": 2}
-    if worse := [
-        f"{check.label.lower()} now {check.verdict}s"
-        for key, check in new.checks.items()
-        if key in old.checks and severity.get(check.verdict, 0) > severity.get(old.checks[key].verdict, 2)
-    ]:
+    before = {key: severity.get(check.verdict, 2) for key, check in old.checks.items()}
+    failing = (check for key, check in new.checks.items() if severity.get(check.verdict, 0) > before.get(key, 2))
+    if worse := [f"{check.label.lower()} now {check.verdict}s" for check in failing]:
         yield f"Of the checks, {words.listing(worse)}."
     tail = old_and_new(changes.get("abs_error_p90"))
     if tail and "better" in (leading.verdict, mae.verdict) and tail[1] >= tail[0] > 0:
         label = new.metrics["abs_error_p90"].label
         yield f"The mean error improved and the {label} did not: it went {span('abs_error_p90')}."
     is_real = (new.metrics["bias"].low or 0) * (new.metrics["bias"].high or 0) > 0
-    if (
-        bias.new
-        and is_real
-        and abs(bias.new) > NOTICEABLE_BIAS * (changes["rmse"].new or 0)
-        and bias.verdict != "better"
-    ):
+    is_noticeable = is_real and abs(bias.new or 0) > NOTICEABLE_BIAS * (changes["rmse"].new or 0)
+    if bias.new and is_noticeable and bias.verdict != "better":
         verdict = ", which is worse" if bias.verdict == "worse" else ""
         yield f"The bias did not improve: it went {span('bias')}{verdict}. Predictions run {words.direction(bias.new)}."

@@ -38,15 +38,7 @@ class Contract:
         """The record with its gates, and with the levels that the next version's gates will need."""
         gates = with_missing_predictions(self.scores.given.gates, has_baseline=self.old is not None)
         most = LISTED_LEVELS // max(sum(gate.each is not None for gate in gates), 1)
-        judged = tuple(
-            Gate(
-                **gate.model_dump(exclude={"min_rows"}),
-                metric=gate.metric,
-                relative=gate.is_relative,
-                **self._result(gate, most),
-            )
-            for gate in gates
-        )
+        judged = tuple(Gate(**_stated(gate), **self._result(gate, most)) for gate in gates)
         return self.record.model_copy(update={"gates": judged, "gate_levels": self._kept_levels()})
 
     def _kept_levels(self) -> dict[str, GateLevels]:
@@ -64,12 +56,8 @@ class Contract:
         if isinstance(rule, CheckRule):
             check = self.record.checks[rule.check]
             passed = check.verdict in rule.accepted
-            return {
-                "check": rule.check,
-                "value": check.verdict,
-                "passed": passed,
-                "why": None if passed else check.summary,
-            }
+            why = None if passed else check.summary
+            return {"check": rule.check, "value": check.verdict, "passed": passed, "why": why}
         rule = replace(rule, is_signed=self.record.metrics[rule.metric].better == "zero")
         if gate.is_relative and self.old is None and self.scores.given.asked.allow_no_baseline:
             return {"passed": None, "why": f"{words.sentence(self.baseline.remark)}."}
@@ -85,9 +73,8 @@ class Contract:
         matched = self.record.comparison.matched_rows
         if matched and matched < FEWEST_MATCHED * self.record.data.rows:
             return f"the baseline has only {matched:,} of these rows"
-        if not (isinstance(self.baseline.source, Forecast) and matched) and (
-            changed := redefinition(self.old, self.record, metric)
-        ):
+        is_rescored = isinstance(self.baseline.source, Forecast) and matched
+        if not is_rescored and (changed := redefinition(self.old, self.record, metric)):
             return changed
         units = {seconds_in(unit) or words.folded(unit) for unit in (self.old.unit, self.record.unit) if unit}
         if len(units) > 1 and not matched:
@@ -171,6 +158,10 @@ class Contract:
         in_rows = levels_in_rows(rows, self.scores, segment, metric) if rows else {}
         in_record = levels_in_record(source, segment, metric) if isinstance(source, Record) else {}
         return {label: value for label, value in (in_record | in_rows).items() if label != MERGED}
+
+
+def _stated(gate: GateSetting) -> dict[str, Any]:
+    return gate.model_dump(exclude={"min_rows"}) | {"metric": gate.metric, "relative": gate.is_relative}
 
 
 def _spread_of_actuals(record: Record) -> float | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -18,11 +18,7 @@ from regdiag.stats.numeric import Floats, Ints
 
 # In the order of listing.
 State = Literal["fails", "unpredicted", "unmatched", "undefined", "skipped", "holds"]
-PASSED: dict[State, bool | None] = {
-    **dict.fromkeys(("fails", "unpredicted", "unmatched", "undefined"), False),
-    "skipped": None,
-    "holds": True,
-}
+PASSED: dict[State, bool | None] = {**dict.fromkeys(get_args(State), False), "skipped": None, "holds": True}
 # A saved report keeps the largest so many levels of a segment, and so stays small enough to open.
 MOST_KEPT = 100_000
 # A gate that skips more of the rows than this has judged nothing.
@@ -55,11 +51,8 @@ class GatedSegment:
 
     @property
     def _edges(self) -> dict[str, tuple[float, ...]]:
-        return {
-            name: cuts
-            for name, cuts in self.scores.forecast.edges.items()
-            if name in (self.name, *self.name.split(":"))
-        }
+        columns = self.name, *self.name.split(":")
+        return {name: cuts for name, cuts in self.scores.forecast.edges.items() if name in columns}
 
     def values(self, metric: str, *, exactly: bool = False) -> Floats:
         return self.scores.by_level(("gate", self.name), metric, exactly=exactly)
@@ -73,11 +66,8 @@ class GatedSegment:
             exact = self.values(key)
             values[key] = np.where(is_private, blurred(exact) if is_error else np.nan, exact)
         codes = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_KEPT)])
-        return GateLevels(
-            edges=self._edges,
-            labels=tuple(self.labels[code] for code in codes),
-            values={key: tuple(map(_known, values[key][codes].tolist())) for key in metrics},
-        )
+        kept = {key: tuple(map(_known, values[key][codes].tolist())) for key in metrics}
+        return GateLevels(edges=self._edges, labels=tuple(self.labels[code] for code in codes), values=kept)
 
     def judge(
         self, gate: GateSetting, rule: MetricRule, values: Floats, baselines: Floats, most: int
@@ -108,24 +98,19 @@ class GatedSegment:
         worst = next((one for one in ranked if one.state in ("fails", "holds")), None)
         listed = {one.label for one in ranked[:most] if _may_be_named(one)}
         skipped = sum(one.rows for one in outcomes if one.state == "skipped") / rows.sum()
-        remarks = [
-            f"It cannot be judged: {'no level has' if skipped == 1 else 'few rows are in levels of'} {gate.min_rows}"
-            " rows. Lower min_rows, or group the values."
-            if skipped > MOST_SKIPPED
-            else "",
-            "" if skipped == 1 else _why(ranked, gate.min_rows),
-            "Judged in ranges, as the values hardly repeat." if self._edges else "",
-        ]
+        few = f"{'no level has' if skipped == 1 else 'few rows are in levels of'} {gate.min_rows} rows"
+        is_mostly_skipped = bool(skipped > MOST_SKIPPED)
+        remarks = [f"It cannot be judged: {few}. Lower min_rows, or group the values."] if is_mostly_skipped else []
+        remarks += ["" if skipped == 1 else _why(ranked, gate.min_rows) or ""]
+        remarks += ["Judged in ranges, as the values hardly repeat."] if self._edges else []
+        shown = {one.label: None if one.is_private else _known(one.value) for one in outcomes if one.label in listed}
+        passed = {one.label: PASSED[one.state] for one in outcomes}
         return {
             "value": worst.value if worst and not worst.is_private else None,
             "limit": worst.limit if worst and not (worst.is_private and gate.is_relative) else None,
-            "passed": bool(skipped <= MOST_SKIPPED) and all(PASSED[one.state] is not False for one in outcomes),
+            "passed": not is_mostly_skipped and False not in passed.values(),
             "why": " ".join(filter(None, remarks)) or None,
-            "levels": {
-                one.label: LevelResult(value=None if one.is_private else _known(one.value), passed=PASSED[one.state])
-                for one in outcomes
-                if one.label in listed
-            },
+            "levels": {label: LevelResult(value=value, passed=passed[label]) for label, value in shown.items()},
         }
 
 

@@ -11,9 +11,9 @@ from regdiag.evaluation import Evaluation
 from regdiag.metrics.scores import Scores
 from regdiag.privacy.disclosure import inherited_parameter
 from regdiag.record.schema import Record
-from regdiag.review.change_plot import change_plot
 from regdiag.review.comparison import Pairing, baseline_name, compare, pairing_of
 from regdiag.review.matching import Match, match_rows
+from regdiag.review.plots import change_plot
 from regdiag.settings import make_settings
 
 
@@ -39,10 +39,8 @@ class Rival:
 
     @cached_property
     def record(self) -> Record | None:
-        source = self.baseline.source
-        return (
-            Evaluation(self._own_scores).record if self._own_scores else source if isinstance(source, Record) else None
-        )
+        saved = self.baseline.source if isinstance(self.baseline.source, Record) else None
+        return Evaluation(self._own_scores).record if self._own_scores else saved
 
     @cached_property
     def scores(self) -> Scores:
@@ -55,10 +53,8 @@ class Rival:
             tolerances, delta = self._own_scores.facts.settings.tolerances, self._own_scores.facts.settings.huber_delta
         else:
             return Scores(self.forecast, settings)
-        inherited = replace(
-            settings, tolerances=settings.tolerances or tolerances, huber_delta=settings.huber_delta or delta
-        )
-        return Scores(self.forecast, inherited)
+        tolerances, delta = settings.tolerances or tolerances, settings.huber_delta or delta
+        return Scores(self.forecast, replace(settings, tolerances=tolerances, huber_delta=delta))
 
     def shared(self, record: Record) -> tuple[Scores, Scores] | None:
         """The baseline's figures and the new forecast's on the rows that they share, if its rows are at hand."""
@@ -67,9 +63,8 @@ class Rival:
             return self._own_scores, self.scores
         if isinstance(source, Forecast) and self.match:
             before = _on_shared_rows(self.forecast, source.rows, self.match, source.missing_predictions)
-            return Scores(before, settings), Scores(
-                replace(self.forecast, rows=self.forecast.rows.take(self.match.new)), settings
-            )
+            after = replace(self.forecast, rows=self.forecast.rows.take(self.match.new))
+            return Scores(before, settings), Scores(after, settings)
         is_same_test = isinstance(source, Record) and source.data.test_fingerprint == record.data.test_fingerprint
         if is_same_test and rows and (match := match_rows(rows, self.forecast.rows)) and match.is_whole:
             return Scores(_on_shared_rows(self.forecast, rows, match, 0), settings), self.scores
@@ -95,15 +90,13 @@ def _on_shared_rows(new: Forecast, old: Predictions, match: Match, missing_predi
     rows = new.rows if len(match.new) == len(new.rows) else new.rows.take(match.new)
     lower, upper = (None if end is None else end[match.old] for end in (old.lower, old.upper))
     rows = replace(rows, predicted=old.predicted[match.old], lower=lower, upper=upper, expected_spread=None)
-    return replace(
-        new, rows=with_expected_spread(rows)[0], missing_predictions=missing_predictions, design=None, splits={}
-    )
+    rows, _ = with_expected_spread(rows)
+    return replace(new, rows=rows, missing_predictions=missing_predictions, design=None, splits={})
 
 
 def _rescored(record: Record, scores: Scores) -> Record:
-    return record.model_copy(
-        update={"metrics": scores.measures.metrics, "segments": scores.segments, "blocks": scores.shifts}
-    )
+    figures = {"metrics": scores.measures.metrics, "segments": scores.segments, "blocks": scores.shifts}
+    return record.model_copy(update=figures)
 
 
 def _partial_basis(match: Match, old: Record, new: Record) -> str:

@@ -14,10 +14,8 @@ def scorecard(
 ) -> Scorecard:
     total = sum(weights.values())
     gains = {key: _gain(key, changes[key], metrics[key]) if key in changes else None for key in weights}
-    parts = {
-        key: ScorePart(weight=weights[key] / total, gain=gain, part=gain and gain * weights[key] / total)
-        for key, gain in gains.items()
-    }
+    shares = {key: weight / total for key, weight in weights.items()}
+    parts = {key: ScorePart(weight=shares[key], gain=one, part=one and one * shares[key]) for key, one in gains.items()}
     if unknown := [metrics[key].label for key, gain in gains.items() if gain is None]:
         summary = f"The scorecard names no winner, because {words.listing(unknown)} cannot be compared."
         return Scorecard(winner="undecided", score=None, parts=parts, summary=summary)
@@ -26,9 +24,8 @@ def scorecard(
     summary = f"The scorecard favours {'this version' if score > 0 else baseline} by {words.percent(abs(score))}"
     if all(changes[key].verdict == "same" for key in weights):
         summary += ", though none of its metrics moved by more than noise"
-    return Scorecard(
-        winner=winner, score=score, parts=parts, summary=f"{summary}." if score else "The scorecard is a tie."
-    )
+    summary = f"{summary}." if score else "The scorecard is a tie."
+    return Scorecard(winner=winner, score=score, parts=parts, summary=summary)
 
 
 def _gain(key: str, change: Change, metric: Metric) -> float | None:

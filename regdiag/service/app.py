@@ -1,8 +1,14 @@
 """POST /evaluate: a table in, its report out. Nothing is stored."""
 
+import json
+import os
+import socket
+import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
@@ -12,11 +18,14 @@ from regdiag import pipeline
 from regdiag.baselines import Kind
 from regdiag.errors import InputError, TooLargeError
 from regdiag.inputs.files import read_bytes
+from regdiag.plugins import load_plugins
 from regdiag.record.schema import Record
 from regdiag.render import documents
+from regdiag.review.names import check_names
 from regdiag.service import guards, parameters
 from regdiag.service.contract import check_unit, settings_for
-from regdiag.settings import Settings
+from regdiag.service.guards import is_loopback
+from regdiag.settings import Settings, make_settings
 from regdiag.version import VERSION
 from regdiag.words import visible
 
@@ -30,6 +39,7 @@ ANSWERS: dict[int | str, dict[str, Any]] = {
     413: {"description": "The body is past a limit, packed or unpacked."},
     503: {"description": "The queue is full."},
 }
+TOKEN = "REGDIAG_TOKEN"
 
 
 def make_app(config: Mapping[str, Any], token: str | None, *, on_loopback: bool) -> FastAPI:
@@ -64,13 +74,30 @@ def _answer(
 ) -> Response:
     table = read_bytes(name, body, settings, guards.LIMITS)
     check_unit(table, settings, config)
-    record = pipeline.review(pipeline.load(table, settings, baseline_kinds=kinds))
+    record = pipeline.review(pipeline.load(table, settings, kinds=kinds))
     kind = parameters.ANSWER_TYPES[media_type]
     made, notices = documents.render(record, [kind], settings.templates)
-    headers = {
-        "X-Regdiag-Passed": {True: "true", False: "false", None: "null"}[record.passed],
-        "Cache-Control": "no-store",
-    }
+    headers = {"X-Regdiag-Passed": json.dumps(record.passed), "Cache-Control": "no-store"}
     if notices:
         headers["X-Regdiag-Notice"] = visible(" ".join(notices)).encode("ascii", "backslashreplace").decode()
     return Response(made[kind], media_type=media_type, headers=headers | {"X-Content-Type-Options": "nosniff"})
+
+
+def serve(host: str, port: int, config: Mapping[str, Any]) -> None:
+    settings = make_settings(config)
+    check_names(settings, plugins := load_plugins(settings.plugins))
+    config = {**config, "plugins": plugins}  # So that their files run once.
+    token = os.environ.get(TOKEN, "").strip() or None
+    if not is_loopback(host) and not token:
+        way_out = f"Set {TOKEN} to a secret that each request must carry."
+        raise InputError(f"Other machines could reach {host or 'every address'}. {way_out}")
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host} port {port}: {error}. Change --host or --port.") from None
+    app = make_app(config, token, on_loopback=is_loopback(host))
+    address = f"[{host}]" if ":" in host else host
+    with suppress(OSError):  # A full log must not stop the service.
+        print(f"Serving on http://{address}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+    # No access log: a query holds column names, filters and notes.
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False)).run([listener])

@@ -20,11 +20,8 @@ def settings_for(config: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[S
     is_relative = any(gate.is_relative for gate in server.gates)
     for name, option in OPTIONS.items() if server.gates else ():
         is_binding = option.request == "never" or (option.request == "unless filed" and name in config)
-        if (
-            is_binding
-            and (is_relative or not option.picks_baseline)
-            and getattr(settings, name) != getattr(server, name)
-        ):
+        is_changed = getattr(settings, name) != getattr(server, name)
+        if is_changed and is_binding and (is_relative or not option.picks_baseline):
             raise InputError(f'This server\'s gates rest on "{name}", so a request cannot change it. Leave it out.')
     # A request's limit on missing predictions must not displace the server's.
     is_displaced = any(gate.metric == "missing_predictions" for gate in settings.gates)

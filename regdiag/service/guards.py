@@ -55,9 +55,8 @@ class Queue:
     @asynccontextmanager
     async def turn(self, request: Request) -> AsyncIterator[bytes]:
         """Take in the body, wait for a free worker, and give the body."""
-        too_large = HTTPException(
-            413, f"The body is over {LARGEST_BODY // MEGABYTE} MB. Send a part, or use the command."
-        )
+        most = LARGEST_BODY // MEGABYTE
+        too_large = HTTPException(413, f"The body is over {most} MB. Send a part, or use the command.")
         busy = HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "5"})
         if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
             raise too_large

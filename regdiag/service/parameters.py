@@ -30,9 +30,8 @@ def given_settings(request: Request) -> dict[str, Any]:
         name = plural.get(typed, typed.replace("-", "_"))
         option = OPTIONS.get(name, Option(""))
         if option.is_path:
-            raise InputError(
-                f'A request cannot set "{name}", which names a path. Set it in the server\'s regdiag.toml.'
-            )
+            remedy = "Set it in the server's regdiag.toml."
+            raise InputError(f'A request cannot set "{name}", which names a path. {remedy}')
         if name in given and not option.is_repeated:
             raise InputError(f'"{name}" is given twice. Give it once.')
         given[name] = [*given.get(name, []), value] if option.is_repeated else value
@@ -75,19 +74,11 @@ def described() -> dict[str, Any]:
     """The parameters and the body, for OpenAPI."""
     fields = Settings.model_json_schema()["properties"]
     repeated = {"type": "array", "items": {"type": "string"}}
+    schemas = {name: repeated if one.is_repeated else fields[name] for name, one in OPTIONS.items() if not one.is_path}
     parameters = [
-        {
-            "name": name,
-            "in": "query",
-            "description": OPTIONS[name].help,
-            "schema": repeated if OPTIONS[name].is_repeated else schema,
-        }
-        for name, schema in fields.items()
-        if not OPTIONS[name].is_path
+        {"name": key, "in": "query", "description": OPTIONS[key].help, "schema": one} for key, one in schemas.items()
     ]
     rows = {"schema": {"type": "array", "items": {"type": "object"}}}
-    content = {
-        name: rows if kind == "json" else {"schema": {"type": "string", "format": "binary"}}
-        for name, kind in BODY_TYPES.items()
-    }
+    file = {"schema": {"type": "string", "format": "binary"}}
+    content = {name: rows if kind == "json" else file for name, kind in BODY_TYPES.items()}
     return {"parameters": parameters, "requestBody": {"required": True, "content": content}}

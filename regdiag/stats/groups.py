@@ -57,6 +57,5 @@ def adder(codes: Ints, size: int) -> Callable[[np.ndarray | None], Floats]:
         return partial(sums, codes, size=size)
     starts = np.flatnonzero(np.diff(codes, prepend=-1))
     rows = np.diff(starts, append=len(codes))
-    return lambda values: sums(
-        codes[starts], rows if values is None else np.add.reduceat(values, starts, dtype=float), size
-    )
+    firsts = codes[starts]
+    return lambda values: sums(firsts, rows if values is None else np.add.reduceat(values, starts, dtype=float), size)

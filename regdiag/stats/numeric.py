@@ -88,10 +88,8 @@ def range_without_outliers(values: Floats, most_wild: int | None = None) -> tupl
     # Among few values, wide gaps are ordinary.
     span = high - low
     reach = span * (0.6 if len(sample) >= 30 else 1.5) or math.inf
-    return (
-        lowest if lowest > low - reach else low - 0.25 * span,
-        highest if highest < high + reach else high + 0.25 * span,
-    )
+    start = lowest if lowest > low - reach else low - 0.25 * span
+    return start, highest if highest < high + reach else high + 0.25 * span
 
 
 def stratified_positions(total: int, most: int) -> Ints:

@@ -28,12 +28,8 @@ def regression(target: Floats, score: Floats, degree: int, *others: Floats) -> A
     from statsmodels.regression.linear_model import OLS
 
     chunks = (slice(start, start + CHUNK) for start in range(0, len(target), CHUNK))
-    triangles = [
-        np.linalg.qr(
-            np.vstack([powers(score[rows], degree).T, *(column[rows] for column in (*others, target))]).T, mode="r"
-        )
-        for rows in chunks
-    ]
+    parts = (np.vstack([powers(score[rows], degree).T, *(one[rows] for one in (*others, target))]) for rows in chunks)
+    triangles = [np.linalg.qr(part.T, mode="r") for part in parts]
     triangle = np.asarray(np.linalg.qr(np.vstack(triangles), mode="r"))
     if not np.linalg.cond(triangle[:, :-1]) < COLLINEAR:
         return None

@@ -38,13 +38,8 @@ class Moments:
     def of(cls, values: Floats) -> Self:
         if not len(values):
             return cls()
-        return cls(
-            len(values),
-            float(values.mean()),
-            float(values.var()) * len(values),
-            float(values.min()),
-            float(values.max()),
-        )
+        mean, variance = float(values.mean()), float(values.var())
+        return cls(len(values), mean, variance * len(values), float(values.min()), float(values.max()))
 
     def __add__(self, other: Self) -> Self:
         rows, gap = self.rows + other.rows, other.mean - self.mean

@@ -44,9 +44,8 @@ def previous_version(
     """
     versions = versions_of(out, model)
     records = {name: read_record(path) for name, path in versions.paths.items()}
-    own = version or next(
-        (name for name, one in records.items() if not one.has_named_version and is_this_run(one)), None
-    )
+    unnamed = (name for name, one in records.items() if not one.has_named_version and is_this_run(one))
+    own = version or next(unnamed, None)
     order = versions.order_with(own)
     earlier = order[: order.index(own)] if own else order
     earlier = [name for name in earlier if records[name].has_named_version or not is_trial(records[name])] or earlier
@@ -55,10 +54,8 @@ def previous_version(
     undated = [name for name in (records if own in versions.unlisted else candidates) if name in versions.unlisted]
     is_dated = bool(candidates) and candidates[-1] not in versions.unlisted
     if not is_dated and len(undated) > 1 and not all(map(number_of, undated)):
-        raise InputError(
-            f"Nothing tells which version in {versions.folder} came last. Name one with --baseline, or list them in"
-            f" its {VERSIONS}, oldest first."
-        )
+        way_out = f"Name one with --baseline, or list them in its {VERSIONS}, oldest first."
+        raise InputError(f"Nothing tells which version in {versions.folder} came last. {way_out}")
     if not candidates:
         return None
     return Previous(records[candidates[-1]], tuple(earlier[earlier.index(candidates[-1]) + 1 :]))

@@ -54,7 +54,5 @@ def _hypothesis(found: dict[str, Any]) -> dict[str, Any]:
         levels = where.removeprefix(f"{columns[0]} = ")
         is_several = found["title"].startswith("The model may miss differences")
         conditions = [Condition(column=columns[0], levels=tuple(levels.split(", ") if is_several else [levels]))]
-    return found | {
-        "conditions": conditions,
-        "signs": [sign for sign in SYMPTOMS if SYMPTOMS[sign] in found["symptoms"]],
-    }
+    signs = [sign for sign, symptom in SYMPTOMS.items() if symptom in found["symptoms"]]
+    return found | {"conditions": conditions, "signs": signs}

@@ -30,23 +30,20 @@ def read_record(path: Path) -> Record:
     except InputError:
         raise
     except (ValueError, RecursionError):
-        raise InputError(
-            f"{path} is damaged, or not a regdiag report. Pass the .json or .pdf that regdiag wrote."
-        ) from None
+        remedy = "Pass the .json or .pdf that regdiag wrote."
+        raise InputError(f"{path} is damaged, or not a regdiag report. {remedy}") from None
     if not isinstance(content, dict) or not isinstance(content.get("format"), int) or "regdiag" not in content:
         raise InputError(f"{path} is not a regdiag report. Pass the .json or .pdf that regdiag wrote.")
     if content["format"] > FORMAT:
-        raise InputError(
-            f"{path} has format {content['format']}, and this regdiag reads up to {FORMAT}. Upgrade regdiag."
-        )
+        found = content["format"]
+        raise InputError(f"{path} has format {found}, and this regdiag reads up to {FORMAT}. Upgrade regdiag.")
     try:
         return Record.model_validate(from_format_1(content) if content["format"] == 1 else content)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "its content"
-        raise InputError(
-            f"{path} is damaged at {place}: {problem['msg']}. Restore it, or make the report again."
-        ) from None
+        remedy = "Restore it, or make the report again."
+        raise InputError(f"{path} is damaged at {place}: {problem['msg']}. {remedy}") from None
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path} is damaged ({error!r}). Restore it, or make the report again.") from None
 
@@ -67,7 +64,6 @@ def _attachment(path: Path, data: bytes) -> bytes:
     except Exception as error:  # pypdf documents that damaged files raise more than its own errors.
         raise ValueError(error) from error
     if not attached:
-        raise InputError(
-            f"{path} carries no regdiag record. Pass the PDF as regdiag wrote it; printing it again drops the record."
-        )
+        remedy = "Pass the PDF as regdiag wrote it; printing it again drops the record."
+        raise InputError(f"{path} carries no regdiag record. {remedy}")
     return attached[0]

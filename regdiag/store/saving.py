@@ -71,9 +71,8 @@ def _locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"Another run is writing to {folder}. If none is, delete {folder / LOCK}.") from None
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror or error}. Make room or allow writing, or change --out."
-        ) from None
+        remedy = "Make room or allow writing, or change --out."
+        raise InputError(f"Cannot write to {folder}: {error.strerror or error}. {remedy}") from None
 
 
 def _is_same_record(record: Record, documents: Mapping[str, bytes], paths: Mapping[str, Path]) -> bool:

@@ -13,26 +13,20 @@ from regdiag.stats.numeric import Mask, fraction, winsorised
 def find(errors: Errors, sample: Sample) -> Fault | None:
     values, counts = sample.predicted_counts
     fewest = 2 * sample.columns.fewest
-    commonest = [
-        i
-        for i in np.argsort(-counts, kind="stable")[: thresholds.DEFAULTS_TRIED]
-        if fewest <= counts[i] <= sample.size / 2
-    ]
+    tried = np.argsort(-counts, kind="stable")[: thresholds.DEFAULTS_TRIED]
+    commonest = [i for i in tried if fewest <= counts[i] <= sample.size / 2]
     for i in commonest:
         pile = sample.rows.predicted == values[i]
         alone = np.count_nonzero(counts > counts[i] / 2) == 1
-        if not _is_worse(
-            sample, pile, float(values[i]), thresholds.SURE_IF_ALONE if alone else thresholds.DEFAULT_SURE
-        ):
+        sure = thresholds.SURE_IF_ALONE if alone else thresholds.DEFAULT_SURE
+        if not _is_worse(sample, pile, float(values[i]), sure):
             continue
         if values[i] in (values[0], values[-1]) and _is_cap(sample, pile):
             continue
         # Rows that are alike get one prediction honestly.
         narrow = list(narrow_places(sample.rows.take(pile), sample.rows))
         # A level in which every row gets the value, while other values hardly repeat, is where the default is used.
-        filled = [
-            level for inside, level in narrow if level and alone and pile[inside].mean() >= thresholds.MOSTLY_INSIDE
-        ]
+        filled = [at for inside, at in narrow if at and alone and pile[inside].mean() >= thresholds.MOSTLY_INSIDE]
         if filled or not narrow:
             return _fault(errors, sample, float(values[i]), tuple(filled[:1]))
     return None

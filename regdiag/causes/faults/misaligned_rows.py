@@ -14,15 +14,11 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     actual, predicted = winsorised(sample.rows.actual), winsorised(sample.rows.predicted)
     promised = min(fraction(predicted.std(), actual.std()), 1)
     related, noise = correlation(actual, predicted), 1 / np.sqrt(sample.size)
-    if (
-        promised < thresholds.LEAST_PROMISED
-        or promised - related < thresholds.SHORTFALL * noise
-        or related > promised / 3
-    ):
+    falls_short = promised - related >= thresholds.SHORTFALL * noise and related <= promised / 3
+    if promised < thresholds.LEAST_PROMISED or not falls_short:
         return None
-    if max(abs(related), abs(correlation(ranks(actual), ranks(predicted)))) > max(
-        thresholds.NEAR_ZERO * noise, thresholds.NO_CORRELATION
-    ):
+    strongest = max(abs(related), abs(correlation(ranks(actual), ranks(predicted))))
+    if strongest > max(thresholds.NEAR_ZERO * noise, thresholds.NO_CORRELATION):
         return None
     # A model without skill is unrelated to the actuals too, but then both still follow the other columns.
     if _follows_columns(actual, sample) and _follows_columns(predicted, sample):
@@ -37,9 +33,7 @@ def _follows_columns(values: Floats, sample: Sample) -> bool:
     for codes in groups:
         counts = np.bincount(codes)
         between = ratio(sums(codes, values) ** 2, counts).sum()
-        if (
-            bonferroni(chdtrc(max(np.count_nonzero(counts) - 1, 1), between), len(groups))
-            < thresholds.FOLLOWS_BY_CHANCE
-        ):
+        p_value = chdtrc(max(np.count_nonzero(counts) - 1, 1), between)
+        if bonferroni(p_value, len(groups)) < thresholds.FOLLOWS_BY_CHANCE:
             return True
     return False

@@ -19,10 +19,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     if len(worst) == 0 or errors.held(inside) <= least * errors.total or _fill_a_place(errors, inside):
         return None
     left = errors.without(inside)
-    if (
-        errors.size <= thresholds.SMALL_TABLE
-        and abs(correlation(sample.residual, sample.rows.predicted)) < thresholds.FITTED_HERE
-    ):
+    is_small = errors.size <= thresholds.SMALL_TABLE
+    if is_small and abs(correlation(sample.residual, sample.rows.predicted)) < thresholds.FITTED_HERE:
         # The line that they tilted for all other rows is their doing, not a second cause.
         line = errors.rows.predicted - left.mean(errors.rows.predicted)
         left = left.absorbing(left.fit(line)[0] * line + left.mean(left.residual))
@@ -88,12 +86,9 @@ def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Find
     rows, count = errors.rows, len(worst)
     price = Price.of_rows(errors, inside) if count >= rows.smallest_group else None
     if rows.smallest_group > 1:
-        plot = figures.bars(
-            "Rows far off", "", ["far off", "the rest"], "Rows", np.array([count, errors.size - count], float)
-        )
+        plot = figures.bars("Rows far off", "", ["far off", "the rest"], "Rows", np.r_[count, errors.size - count])
         return Finding("outliers.counted", {"rows": count}, plot, price=price)
     shown = np.union1d(sample.positions, worst[: 3 * LISTED_ROWS])
-    drawn = rows.take(shown, without=("numbers", "categories"))
-    plot = figures.actual_by_prediction(drawn, flagged=np.isin(shown, worst[: 3 * LISTED_ROWS]))
+    plot = figures.actual_by_prediction(rows.take(shown), flagged=np.isin(shown, worst[: 3 * LISTED_ROWS]))
     facts = {"rows": count, "actual": rows.actual[worst[0]], "predicted": rows.predicted[worst[0]]}
     return Finding("outliers", facts | {"names": [rows.name(row) for row in worst[:LISTED_ROWS]]}, plot, price=price)

@@ -15,11 +15,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         return None
     for outward in (1, -1):
         from_end, limit = counts[::-outward], float(values[::-outward][0])
-        least = max(
-            2 * sample.columns.fewest,
-            thresholds.LEAST_CLIPPED * sample.size,
-            thresholds.PILE_HEIGHT * from_end[1:6].mean(),
-        )
+        towering = thresholds.PILE_HEIGHT * from_end[1:6].mean()
+        least = max(2 * sample.columns.fewest, thresholds.LEAST_CLIPPED * sample.size, towering)
         if least <= from_end[0] <= sample.size - sample.columns.fewest and _holds_back(sample, limit, outward):
             inside = (errors.rows.predicted == limit) & errors.kept
             facts = {"outward": outward, "rows": inside.sum(), "mean": errors.by(inside).mean[1]}

@@ -30,37 +30,29 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     size = np.clip(-sample.fit(lost)[0], 0, 1.5)
     left = errors.absorbing(-size * _expected_loss(errors, pile, sample.rms))
     reach = thresholds.CAP_REACH * float(np.median(np.abs(sample.residual)))
-    return Fault(
-        _describe(errors, sample, pile), left, lambda rows: pile.outward * (pile.limit - rows.predicted) < reach
-    )
+    finding = _describe(errors, sample, pile)
+    return Fault(finding, left, lambda rows: pile.outward * (pile.limit - rows.predicted) < reach)
 
 
 def _pile(sample: Sample, outward: int) -> Pile | None:
     values, counts = (part[::-outward] for part in sample.actual_counts)
     share = counts[0] / sample.size
-    if (
-        len(values) < 4
-        or counts[0] < 2 * sample.columns.fewest
-        or not thresholds.LEAST_PILE <= share <= thresholds.MOST_PILE
-    ):
+    is_sized = counts[0] >= 2 * sample.columns.fewest and thresholds.LEAST_PILE <= share <= thresholds.MOST_PILE
+    if len(values) < 4 or not is_sized:
         return None
     near = counts[1 : max(int(np.searchsorted(np.cumsum(counts[1:]), thresholds.NEAR_PILE * sample.size)), 2) + 2]
     past = outward * (sample.rows.predicted[sample.rows.actual == values[0]] - values[0])
     pile = Pile(float(values[0]), outward, float(share), float(np.mean(past > 0.1 * sample.rms)))
     typical = min(np.median(near), np.median(near[:3]))
     if len(values) <= thresholds.RATING_SCALE:
-        return (
-            pile if pile.crossed >= thresholds.OFTEN_CROSSED and counts[0] >= thresholds.PILE_HEIGHT * typical else None
-        )
+        is_cut = pile.crossed >= thresholds.OFTEN_CROSSED and counts[0] >= thresholds.PILE_HEIGHT * typical
+        return pile if is_cut else None
     if pile.crossed >= thresholds.OFTEN_CROSSED and counts[0] > typical:
         return pile
     if share >= thresholds.NATURAL_PILE and pile.crossed < thresholds.CROSSED:
         return None
-    usual = (
-        typical
-        if pile.crossed >= thresholds.CROSSED and pile.limit not in thresholds.USUAL_LIMITS
-        else np.quantile(near, 0.9)
-    )
+    is_suspect = pile.crossed >= thresholds.CROSSED and pile.limit not in thresholds.USUAL_LIMITS
+    usual = typical if is_suspect else np.quantile(near, 0.9)
     return pile if counts[0] >= thresholds.PILE_HEIGHT * usual + 2 * math.sqrt(counts[0]) else None
 
 
@@ -76,10 +68,8 @@ def _describe(errors: Errors, sample: Sample, pile: Pile) -> Finding:
     natural = pile.limit in thresholds.USUAL_LIMITS or len(sample.actual_counts[0]) <= thresholds.RATING_SCALE
     facts = {"outward": pile.outward, "digits": min(digits, 15), "natural": natural, "rows": inside.sum()}
     facts["crossed"] = pile.crossed if pile.crossed >= thresholds.CROSSED else None
-    plot, price = (
-        figures.histogram("Actual", sample.rows.actual, sample.rows, pile.limit),
-        Price.of_rows(errors, inside, removable=False),
-    )
+    plot = figures.histogram("Actual", sample.rows.actual, sample.rows, pile.limit)
+    price = Price.of_rows(errors, inside, removable=False)
     finding = Finding("target_cap", facts, plot, at=pile.limit, price=price)
     if pile.crossed >= thresholds.OFTEN_CROSSED and not natural:
         return finding

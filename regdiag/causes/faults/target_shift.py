@@ -17,29 +17,20 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     above, below = (rows.actual > high) & errors.kept, (rows.actual < low) & errors.kept
     inside, edge = (above, high) if (is_above := errors.held(above) >= errors.held(below)) else (below, low)
     count = int(np.count_nonzero(inside))
-    if count < max(
-        sample.columns.fewest, errors.size * max(thresholds.LEAST_SHIFTED, thresholds.TIMES_CHANCE / (len(trained) + 1))
-    ):
+    least = max(thresholds.LEAST_SHIFTED, thresholds.TIMES_CHANCE / (len(trained) + 1))
+    if count < max(sample.columns.fewest, errors.size * least):
         return None
     overshoot = np.where(inside, rows.actual - edge, 0.0)
     multiple, gain = errors.fit(overshoot)
     # A model that follows the actuals out there predicts beyond the edge about as far as they go.
-    followed = fraction(
-        np.abs(np.clip(rows.predicted[inside], low, high) - rows.predicted[inside]).sum(), np.abs(overshoot).sum()
-    )
+    theirs = rows.predicted[inside]
+    followed = fraction(np.abs(np.clip(theirs, low, high) - theirs).sum(), np.abs(overshoot).sum())
     if gain < thresholds.SHIFT_SHARE * errors.total or followed > 0.5:
         return None
     shown = edge if rows.smallest_group == 1 else None  # It is one training row's value.
-    facts = {
-        "is_above": is_above,
-        "edge": shown,
-        "rows": count,
-        "share": count / len(rows),
-        "mean": errors.by(inside).mean[1],
-    }
-    plot = figures.histogram(
-        "Actual", sample.rows.actual, rows, float(rows.actual[inside].mean()) if shown is None else shown
-    )
+    mean = errors.by(inside).mean[1]
+    facts = {"is_above": is_above, "edge": shown, "rows": count, "share": count / len(rows), "mean": mean}
+    plot = figures.histogram("Actual", sample.rows.actual, rows, rows.actual[inside].mean() if shown is None else shown)
     # A tree stops at its last leaf. That ceiling is this cause's symptom, not a clip.
     last, left = rows.predicted.max() if is_above else rows.predicted.min(), errors.absorbing(multiple * overshoot)
     leaf = (rows.predicted == last).astype(np.float64)

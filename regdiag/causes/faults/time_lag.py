@@ -17,10 +17,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     for lag in thresholds.LAGS:
         now, then = errors.lag_pairs(lag, among)
         if len(now) >= max(thresholds.FEWEST_LAG_PAIRS, len(among) / 2):
-            shifted, unshifted = (
-                rows.loss.working_residual(rows.actual[then], rows.predicted[now]),
-                errors.residual[now],
-            )
+            shifted = rows.loss.working_residual(rows.actual[then], rows.predicted[now])
+            unshifted = errors.residual[now]
             left[lag] = fraction(np.abs(shifted).sum(), np.abs(unshifted).sum()) if unshifted.any() else 1.0
     lag = next(lag for lag, part in left.items() if part <= 1.1 * min(left.values()))
     if left[lag] > min(thresholds.ABSOLUTE_LEFT, 1 - 4 / np.sqrt(len(among))):

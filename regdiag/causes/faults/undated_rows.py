@@ -15,14 +15,11 @@ def find(errors: Errors) -> Finding | None:
     undated = np.arange(len(rows)) >= rows.timeline.dated
     levels, scores = errors.by(undated, 2), errors.scores(undated, 2)
     (usual, theirs), count = levels.square, int(levels.rows[1])
-    if theirs <= usual * max(
-        thresholds.UNDATED_RATIO**2, 1 + thresholds.UNDATED_CHANCE / np.sqrt(count)
-    ) or count == len(rows):
+    times = max(thresholds.UNDATED_RATIO**2, 1 + thresholds.UNDATED_CHANCE / np.sqrt(count))
+    if theirs <= usual * times or count == len(rows):
         return None
-    if (
-        fraction((theirs - usual) * levels.mass[1], errors.whole) < thresholds.LEAST_EXCESS
-        or count < rows.smallest_group
-    ):
+    excess = fraction((theirs - usual) * levels.mass[1], errors.whole)
+    if excess < thresholds.LEAST_EXCESS or count < rows.smallest_group:
         return None
     facts = {"rows": count, "theirs": scores[1], "rest": scores[0], "mean": levels.mean[1]}
     plot, place = figures.scores_by(name, ["present", MISSING], scores, rows), Condition(column=name, levels=(MISSING,))

@@ -20,12 +20,7 @@ class Inverse(NamedTuple):
     intercept: float = 0.0
 
 
-UNDOINGS = [
-    Inverse("exp", "exp"),
-    Inverse("expm1", "exp", 1, -1),
-    Inverse("exp10", "exp10"),
-    Inverse("square", "square"),
-]
+UNDOINGS = [Inverse("exp", "exp"), Inverse("expm1", "exp", 1, -1), *(Inverse(one, one) for one in ("exp10", "square"))]
 
 
 def find(errors: Errors, sample: Sample) -> Fault | None:
@@ -36,21 +31,15 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         return None
     slope = related * float(actual.std() / predicted.std())
     is_standard = abs(predicted.mean()) < 0.3 and 0.1 < predicted.std() < 1.3
-    line = Inverse(
-        "standardised" if is_standard else "line", None, slope, float(actual.mean() - slope * predicted.mean())
-    )
+    line = Inverse("standardised" if is_standard else "line", None, slope, actual.mean() - slope * predicted.mean())
 
     def left(inverse: Inverse) -> float:
-        return float(
-            np.mean((actual - inverse.slope * TRANSFORMS[inverse.transform](predicted) - inverse.intercept) ** 2)
-        )
+        undone = inverse.slope * TRANSFORMS[inverse.transform](predicted) + inverse.intercept
+        return float(np.mean((actual - undone) ** 2))
 
     away = fraction(abs(actual.mean() - predicted.mean()), actual.std())
-    off_scale = (
-        predicted.std() > thresholds.OTHER_SCALE * actual.std()
-        or away > thresholds.FAR_AWAY
-        or abs(slope) > thresholds.OTHER_SCALE
-    )
+    times = max(fraction(predicted.std(), actual.std()), abs(slope))
+    off_scale = times > thresholds.OTHER_SCALE or away > thresholds.FAR_AWAY
     best = min([*UNDOINGS, _factor(actual, predicted)], key=left)
     named = left(best) <= thresholds.AS_GOOD * left(line)
     undone = best in UNDOINGS and (left(best) < thresholds.DECISIVE * error or left(best) < left(line) < 0.8 * error)

@@ -14,10 +14,8 @@ LAGS_DRAWN = 8
 def find(errors: Errors, sample: Sample) -> Fault | None:
     if (time := errors.rows.time) is None:
         return None
-    among, limits = (
-        stratified_positions(len(errors.rows), thresholds.SAMPLE_ROWS),
-        inner_range(np.sort(sample.residual), 0.005),
-    )
+    among = stratified_positions(len(errors.rows), thresholds.SAMPLE_ROWS)
+    limits = inner_range(np.sort(sample.residual), 0.005)
 
     def at_lag(lag: int) -> tuple[float, float]:
         """The correlation, and how many standard errors it is from zero."""
@@ -52,13 +50,11 @@ def _earlier(errors: Errors, lag: int, among: Ints | None) -> tuple[Ints, Floats
     rows = errors.rows
     if rows.is_series:
         order = rows.by_series if among is None else rows.by_series[among]
-        now, then = errors.lag_pairs(
-            lag if rows.horizon is None else np.maximum(rows.horizon[order], 1) + lag - 1, among
-        )
+        now, then = errors.lag_pairs(lag if rows.horizon is None else rows.horizon[order] + lag - 1, among)
         return now, errors.residual[then]
     # Many rows share each time, so the past is the mean residual of an earlier time.
     step = rows.timeline.step
     now = np.arange(len(rows)) if among is None else among
-    back = step[now] - (lag if rows.horizon is None else np.maximum(rows.horizon[now], 1) + lag - 1)
+    back = step[now] - (lag if rows.horizon is None else rows.horizon[now] + lag - 1)
     usable = (back >= 0) & errors.kept[now]
     return now[usable], errors.by(step).mean[back[usable]]

@@ -65,6 +65,5 @@ def _linear_spline(score: Score, x: Floats, count: int, sample: Sample) -> Curve
     target = np.append(total - toward, 0) + np.append(0, toward)
     heights = least_squares(gram, target)
     spline = {"knots": tuple((score.mean + score.deviation * knots).tolist()), "heights": tuple(heights.tolist())}
-    return Curve(
-        score, Shape.of(sample.rows, score.source, **spline, missing=float(np.interp(0, knots, heights))), size
-    )
+    at_mean = float(np.interp(0, knots, heights))
+    return Curve(score, Shape.of(sample.rows, score.source, **spline, missing=at_mean), size)

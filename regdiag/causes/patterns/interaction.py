@@ -29,13 +29,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         gains[i, j] = 0
         first, second = columns.scores[i], columns.scores[j]
         if has_all_corners(first, second, sample):
-            shape, story = (
-                first.shape(sample.rows) * second.shape(sample.rows),
-                partial(describe, "interaction", first, second),
-            )
-            yield Pattern(
-                "interaction", (first.name, second.name), shape, story, tries=int(pairs.sum()), is_centred=True
-            )
+            shape = first.shape(sample.rows) * second.shape(sample.rows)
+            story = partial(describe, "interaction", first, second)
+            yield Pattern("interaction", (first.name, second.name), shape, story, 1, int(pairs.sum()), is_centred=True)
 
 
 def has_all_corners(first: Score, second: Score, sample: Sample) -> bool:

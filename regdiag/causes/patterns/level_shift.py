@@ -36,9 +36,8 @@ def propose_episodes(sample: Sample) -> Iterator[Pattern]:
     if (time := sample.rows.time) is None:
         return
     for sign in (1, -1):
-        running = np.append(
-            0, np.cumsum(sums(time.step, sign * sample.residual - thresholds.EPISODE_OFFSET / 2 * sample.rms))
-        )
+        beyond = sign * sample.residual - thresholds.EPISODE_OFFSET / 2 * sample.rms
+        running = np.append(0, np.cumsum(sums(time.step, beyond)))
         end = int(np.argmax(running - np.minimum.accumulate(running)))
         first, stop = (int(np.searchsorted(time.step, step)) for step in (int(running[: end + 1].argmin()), end))
         if min(first, stop - first, sample.size - stop) >= 2 * sample.columns.fewest:
@@ -63,14 +62,11 @@ def _jumps(sample: Sample, starts: Ints) -> Iterator[Pattern]:
     offset = np.abs(total / np.maximum(mass, 1e-300))
     gain = offset**2 * mass
     for off, sound in ((1, 0), (0, 1)):
-        allowed = (mass[sound] >= thresholds.LEAST_SOUND * sample.mass) & (
-            offset[sound] < thresholds.SHARED_EFFECT * offset[off]
-        )
+        allowed = mass[sound] >= thresholds.LEAST_SOUND * sample.mass
+        allowed &= offset[sound] < thresholds.SHARED_EFFECT * offset[off]
         if allowed.any():
             row = starts[np.argmax(gain[off] * allowed)]
-            yield _shift(
-                sample, row, late=bool(off), tries=thresholds.DATES_TRIED if off else 3 * thresholds.DATES_TRIED
-            )
+            yield _shift(sample, row, late=bool(off), tries=thresholds.DATES_TRIED * (1 if off else 3))
     yield replace(_shift(sample, starts[gain.sum(axis=0).argmax()], tries=2 * thresholds.DATES_TRIED), is_centred=True)
 
 

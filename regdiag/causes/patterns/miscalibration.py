@@ -24,14 +24,11 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     # Recalibrating removes the offset too, but an offset alone is a bias.
     if assess(tilt, sample.centred).counts(thresholds.LEAST_SHARE * sample.total):
         is_timid = _slope(sample) > thresholds.VERY_TIMID
-        yield replace(
-            tilt,
-            shape=bent * multiple + sample.mean(sample.residual),
-            parameters=curve.parameters + 1,
-            preference=thresholds.TIMID_PREFERENCE if is_timid else thresholds.CALIBRATION_PREFERENCE,
-            # A wrong slope moves the mean too. A bend and an offset may both come from a curve in one feature.
-            borrowed=sample.fit(np.ones(sample.size))[1] if is_bend else 0.0,
-        )
+        preference = thresholds.TIMID_PREFERENCE if is_timid else thresholds.CALIBRATION_PREFERENCE
+        # A wrong slope moves the mean too. A bend and an offset may both come from a curve in one feature.
+        borrowed = sample.fit(np.ones(sample.size))[1] if is_bend else 0.0
+        shape = bent * multiple + sample.mean(sample.residual)
+        yield replace(tilt, shape=shape, parameters=curve.parameters + 1, preference=preference, borrowed=borrowed)
 
 
 def _slope(errors: Errors) -> float:
@@ -41,8 +38,5 @@ def _slope(errors: Errors) -> float:
 
 def _describe(is_bend: bool, errors: Errors, sample: Sample) -> Finding:
     facts = {"slope": _slope(errors), "turns": figures.Profile.of(sample.rows.predicted, sample).turns}
-    return Finding(
-        "miscalibration.bend" if is_bend else "miscalibration",
-        facts,
-        figures.along(None, sample.rows.predicted, sample),
-    )
+    story = "miscalibration.bend" if is_bend else "miscalibration"
+    return Finding(story, facts, figures.along(None, sample.rows.predicted, sample))

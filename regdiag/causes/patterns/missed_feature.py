@@ -29,15 +29,13 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         score = numbers[index]
         curve = best_curve(score, sample)
         describe, tries = partial(_describe, score), thresholds.SHAPES_TRIED * len(numbers)
-        pattern = Pattern(
-            "missed_feature", (score.name,), curve.shape, describe, curve.parameters, tries, is_centred=True
-        )
+        pattern = Pattern("missed_feature", (score.name,), curve.shape, describe, curve.parameters, tries)
+        pattern = replace(pattern, is_centred=True)
         yield from with_and_without_neighbours(pattern, sample)
         if curve.parameters > 1:
             # When stand-ins hide the effect, the curve that fits best by itself may be fitted to noise.
-            yield from with_and_without_neighbours(
-                replace(pattern, shape=score.shape(sample.rows), parameters=1), sample
-            )
+            line = replace(pattern, shape=score.shape(sample.rows), parameters=1)
+            yield from with_and_without_neighbours(line, sample)
         yield from _steps(score, sample)
 
 
@@ -55,10 +53,8 @@ def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
     side = Shape.of(sample.rows, score.source, low=place.low, high=place.high)
     sides = sample.by(side.values > 0, 2)
     if min(sides.rows[1], count[-1] - sides.rows[1]) >= sample.columns.fewest:
-        describe, tries = (
-            partial(_describe_step, score, place, side),
-            thresholds.STEPS_TRIED * len(sample.columns.numbers),
-        )
+        describe = partial(_describe_step, score, place, side)
+        tries = thresholds.STEPS_TRIED * len(sample.columns.numbers)
         pattern = Pattern("missed_feature", (score.name,), side, describe, parameters=2, tries=tries)
         yield replace(pattern, is_centred=True, tries=2 * tries)
         if stands_alone(sides)[1] and sides.rows[1] <= thresholds.NARROW_RANGE * sample.size:
@@ -71,10 +67,8 @@ def _exact_cut(score: Score, sample: Sample, near: int) -> tuple[float, bool]:
     known, residual = ~np.isnan(values), sample.centred.weighted
     close = np.flatnonzero((codes == near) | (codes == near + 1))
     close = close[np.argsort(values[close])]
-    (total, total_above), (mass, mass_above) = (
-        (below := part[codes < near].sum() + np.cumsum(part[close])[:-1], part[known].sum() - below)
-        for part in (residual, sample.weight)
-    )
+    total, mass = (part[codes < near].sum() + np.cumsum(part[close])[:-1] for part in (residual, sample.weight))
+    total_above, mass_above = residual[known].sum() - total, sample.weight[known].sum() - mass
     gains = (ratio(total**2, mass) + ratio(total_above**2, mass_above)) * (np.diff(values[close]) > 0)
     best, offset = int(gains.argmax()), sample.mean(sample.residual)
     above = abs(total_above[best] / mass_above[best] + offset) >= abs(total[best] / mass[best] + offset)

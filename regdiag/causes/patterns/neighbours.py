@@ -22,30 +22,17 @@ def with_and_without_neighbours(pattern: Pattern, sample: Sample) -> Iterator[Pa
     if (prediction := (columns := sample.columns).prediction) is None:
         return
     shape = sample.centre(pattern.shape).values
-    others = [
-        i
-        for i in np.argsort(-np.abs(columns.matrix @ shape), kind="stable")
-        if columns.scores[i].name not in pattern.columns
-    ]
+    by_likeness = np.argsort(-np.abs(columns.matrix @ shape), kind="stable")
+    others = [i for i in by_likeness if columns.scores[i].name not in pattern.columns]
     others = others[: min(thresholds.MOST_NEIGHBOURS, sample.size // 40)]
-    scores, terms = (
-        [prediction, *(columns.scores[i] for i in others)],
-        np.vstack([prediction(sample.rows), columns.matrix[others]]),
-    )
+    scores = [prediction, *(columns.scores[i] for i in others)]
+    terms = np.vstack([prediction(sample.rows), columns.matrix[others]])
     gram, target, supplied = terms @ terms.T, terms @ shape, 0.0
     for used in (1, len(scores)):
         weights = least_squares(gram[:used, :used], target[:used])
-        if (
-            supplied + thresholds.LEAST_SUPPLIED
-            < (share := float(ratio(weights @ target[:used], shape @ shape)))
-            < thresholds.MOST_SUPPLIED
-        ):
+        share = float(ratio(weights @ target[:used], shape @ shape))
+        if supplied + thresholds.LEAST_SUPPLIED < share < thresholds.MOST_SUPPLIED:
             parts = (score.shape(sample.rows) * -weight for score, weight in zip(scores, weights, strict=False))
             supplied, preference = share, thresholds.PARTIAL_PREFERENCE * pattern.preference
-            yield replace(
-                pattern,
-                shape=sum(parts, pattern.shape),
-                is_centred=True,
-                tries=3 * pattern.tries,
-                preference=preference,
-            )
+            own = sum(parts, pattern.shape)
+            yield replace(pattern, shape=own, is_centred=True, tries=3 * pattern.tries, preference=preference)

@@ -17,20 +17,11 @@ from regdiag.causes.scoring import Pattern
 def propose(sample: Sample) -> Iterator[Pattern]:
     for number, cycle in enumerate(cycles := sample.columns.cycles):
         levels = sample.centred.by(cycle.codes)
-        if (
-            np.sum(levels.rows >= sample.columns.fewest) >= 2
-            and levels.gain.sum() >= thresholds.LEAST_SHARE * sample.total
-        ):
+        is_sizeable = levels.gain.sum() >= thresholds.LEAST_SHARE * sample.total
+        if is_sizeable and np.sum(levels.rows >= sample.columns.fewest) >= 2:
             shape, parameters = sample.group_means(cycle), int(np.count_nonzero(levels.rows)) - 1
-            pattern = Pattern(
-                "seasonality",
-                (sample.rows.timeline.name,),
-                shape,
-                partial(_describe, cycle),
-                parameters,
-                len(cycles),
-                number,
-            )
+            columns, describe = (sample.rows.timeline.name,), partial(_describe, cycle)
+            pattern = Pattern("seasonality", columns, shape, describe, parameters, len(cycles), number)
             yield replace(pattern, grouping=cycle, preference=thresholds.SEASON_PREFERENCE)
 
 
@@ -38,11 +29,7 @@ def _describe(cycle: Grouping, errors: Errors, sample: Sample) -> Finding:
     levels = errors.by(levels_of(cycle.source, errors.rows).codes, len(cycle.labels))
     shown = np.flatnonzero(levels.rows >= sample.columns.fewest)
     peak, trough = ends = shown[[levels.mean[shown].argmax(), levels.mean[shown].argmin()]]
-    facts = {
-        "cycle": cycle.name,
-        "peak": cycle.labels[peak],
-        "trough": cycle.labels[trough],
-        "means": levels.mean[ends],
-    }
+    highest, lowest = cycle.labels[peak], cycle.labels[trough]
+    facts = {"cycle": cycle.name, "peak": highest, "trough": lowest, "means": levels.mean[ends]}
     plot = figures.by_level(cycle.name, cycle.labels, levels, shown, errors.rows, in_order=True)
     return Finding("seasonality", facts, plot, conditions=(cycle.condition(),))

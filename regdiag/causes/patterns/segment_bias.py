@@ -27,14 +27,10 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             continue
         yield from _single_levels(grouping, levels, sample)
         if grouping.eligible.all() and np.count_nonzero(levels.rows >= sample.columns.fewest) >= 2:
-            shape, describe, parameters = (
-                sample.group_means(grouping),
-                partial(_describe_each, grouping),
-                np.count_nonzero(levels.rows) - 1,
-            )
-            each = Pattern(
-                "segment_bias", (grouping.name,), shape, describe, int(parameters), len(groupings), grouping=grouping
-            )
+            shape, describe = sample.group_means(grouping), partial(_describe_each, grouping)
+            parameters = np.count_nonzero(levels.rows) - 1
+            each = Pattern("segment_bias", (grouping.name,), shape, describe, int(parameters), len(groupings))
+            each = replace(each, grouping=grouping)
             yield from with_and_without_neighbours(each, sample)
 
 
@@ -43,10 +39,8 @@ def _single_levels(grouping: Grouping, levels: Levels, sample: Sample) -> Iterat
     allowed &= levels.rows <= thresholds.LARGEST_PLACE * sample.size
     if not allowed.any():
         return
-    excess, tries = (
-        broken_error(sample, grouping.codes, len(allowed)),
-        len(sample.columns.groupings) * int(allowed.sum()),
-    )
+    excess = broken_error(sample, grouping.codes, len(allowed))
+    tries = len(sample.columns.groupings) * int(allowed.sum())
     for level in sorted({int(np.where(allowed, size, -1).argmax()) for size in (levels.gain, levels.gain + excess)}):
         inside, describe = grouping.indicator(sample.rows, level), partial(describe_level, grouping, level, None)
         pattern = Pattern("segment_bias", (grouping.name,), inside, describe, 1, tries, level)

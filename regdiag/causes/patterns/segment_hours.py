@@ -28,13 +28,10 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         gains = _gains(grouping, grouping.codes * 24 + hours.codes, sample)
         level, window = divmod(int(gains.argmax()), len(WINDOWS))
         if gains[level, window] > thresholds.LEAST_SHARE * sample.total:
-            inside = grouping.indicator(sample.rows, level) * hours.indicator(
-                sample.rows, *np.flatnonzero(COVERS[window])
-            )
-            columns, describe = (
-                (grouping.name, sample.rows.timeline.name),
-                partial(_describe, grouping, level, hours, window),
-            )
+            during = hours.indicator(sample.rows, *np.flatnonzero(COVERS[window]))
+            inside = grouping.indicator(sample.rows, level) * during
+            columns = grouping.name, sample.rows.timeline.name
+            describe = partial(_describe, grouping, level, hours, window)
             tries = thresholds.WINDOWS_TRIED * len(grouping.labels) * len(groupings)
             yield Pattern("segment_bias", columns, inside, describe, tries=tries, level=level)
 
@@ -42,29 +39,21 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 def _gains(grouping: Grouping, cells: Ints, sample: Sample) -> Floats:
     """What an offset would gain for each level and window, where neither the level nor the hours alone explain it."""
     size = len(grouping.labels)
-    parts = np.array([sums(cells, values, size * 24) for values in (sample.weighted, sample.weight)]).reshape(
-        2, size, 24
-    )
+    parts = np.array([sums(cells, values, size * 24).reshape(size, 24) for values in (sample.weighted, sample.weight)])
     total, mass = within = parts @ COVERS.T
     mean = ratio(total, mass)
     allowed = np.bincount(cells, minlength=size * 24).reshape(size, 24) @ COVERS.T >= sample.columns.fewest
     allowed &= grouping.eligible[:, None]
-    for other_total, other_mass in (
-        parts.sum(axis=2, keepdims=True) - within,
-        within.sum(axis=1, keepdims=True) - within,
-    ):
-        allowed &= (other_mass > mass / 10) & (
-            ratio(other_total, other_mass) * np.sign(mean) < thresholds.SHARED_EFFECT * np.abs(mean)
-        )
+    other_hours, other_levels = parts.sum(axis=2, keepdims=True) - within, within.sum(axis=1, keepdims=True) - within
+    for other_total, other_mass in (other_hours, other_levels):
+        allowed &= other_mass > mass / 10
+        allowed &= ratio(other_total, other_mass) * np.sign(mean) < thresholds.SHARED_EFFECT * np.abs(mean)
     return np.asarray(total * mean * allowed)
 
 
 def _describe(grouping: Grouping, level: int, hours: Grouping, window: int, errors: Errors, sample: Sample) -> Finding:
-    (first, length), covered, inside = (
-        WINDOWS[window],
-        np.flatnonzero(COVERS[window]),
-        grouping.indicator(errors.rows, level),
-    )
+    (first, length), covered = WINDOWS[window], np.flatnonzero(COVERS[window])
+    inside = grouping.indicator(errors.rows, level)
     by_hour = errors.by(np.where(inside.values > 0, levels_of(HOUR, errors.rows).codes, 24), 25)
     mean, rows = np.average(by_hour.mean[covered], weights=by_hour.mass[covered]), by_hour.rows[covered].sum()
     shown = np.flatnonzero(by_hour.rows[:24] >= sample.columns.fewest)

@@ -48,18 +48,12 @@ def _describe(name: str | None, source: Factor, typical: Floats, errors: Errors,
     fifths, profile = Profile.of(values, sample, most=5), Profile.of(values, sample)
     scores, heights = (rows.loss.score(one.levels.square) for one in (fifths, profile))
     ends = [0, -1] if time else sorted([int(scores.argmin()), int(scores.argmax())])
-    facts = {
-        "grows": typical.argmax() > typical.argmin(),
-        "scores": scores[ends],
-        "near": fifths.x[ends],
-        "span": np.ptp(fifths.x),
-    }
+    grows = typical.argmax() > typical.argmin()
+    facts = {"grows": grows, "scores": scores[ends], "near": fifths.x[ends], "span": np.ptp(fifths.x)}
     facts["fold"] = None if rows.expected_spread is None else fraction(typical.max(), typical.min())
     x = charts.time_axis(time) if time else charts.axis(axis_label(name, rows), profile.x)
-    y, line = (
-        charts.axis(words.labelled(rows.loss.label, rows.unit), 0, heights),
-        charts.mark("line", x=profile.x, y=heights),
-    )
+    y = charts.axis(words.labelled(rows.loss.label, rows.unit), 0, heights)
+    line = charts.mark("line", x=profile.x, y=heights)
     plot = charts.plot(f"{rows.loss.label} by {name or 'prediction'}", "", x, y, line)
     story = "heteroscedasticity.in_time" if time else "heteroscedasticity"
     return Finding(story, facts, plot, (name,) if name else (), priority=thresholds.SPREAD_PRIORITY)

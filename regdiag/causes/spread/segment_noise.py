@@ -23,11 +23,8 @@ def propose(spread: Spread) -> Iterator[Unevenness]:
         codes, size = grouping.codes, len(grouping.labels)
         count, typical = np.bincount(codes, minlength=size), spread.typical(codes, size)
         others = ratio(count @ typical - count * typical, sample.size - count)
-        noisy = (
-            (typical > thresholds.NOISE_RATIO * others)
-            & (count >= thresholds.FEWEST_NOISY)
-            & (count <= thresholds.MOST_NOISY * sample.size)
-        )
+        is_sized = (count >= thresholds.FEWEST_NOISY) & (count <= thresholds.MOST_NOISY * sample.size)
+        noisy = is_sized & (typical > thresholds.NOISE_RATIO * others)
         noisy &= grouping.eligible
         if not noisy.any():
             continue
@@ -51,15 +48,10 @@ def _beyond_its_predictions(spread: Spread, inside: Mask) -> bool:
 
 def _describe(grouping: Grouping, level: int, priority: float, errors: Errors, sample: Sample) -> Finding:
     codes = levels_of(grouping.source, errors.rows).codes
-    levels, scores, inside = (
-        errors.by(codes, len(grouping.labels)),
-        errors.scores(codes, len(grouping.labels)),
-        codes == level,
-    )
+    size, inside = len(grouping.labels), codes == level
+    levels, scores = errors.by(codes, size), errors.scores(codes, size)
     facts = {"rows": levels.rows[level], "theirs": scores[level], "rest": errors.scores(inside)[0]}
     facts["held"] = fraction(errors.held(inside), errors.whole)
-    shown = figures.shown_levels(
-        levels, np.where(np.arange(len(scores)) == level, np.inf, levels.mass), sample.columns.fewest
-    )
+    shown = figures.shown_levels(levels, np.where(np.arange(size) == level, np.inf, levels.mass), sample.columns.fewest)
     plot = figures.scores_by(grouping.name, [grouping.labels[one] for one in shown], scores[shown], errors.rows)
     return Finding("segment_noise", facts, plot, (grouping.name,), (grouping.condition(level),), priority=priority)

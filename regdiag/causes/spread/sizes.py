@@ -35,9 +35,8 @@ class Spread:
     def of(sample: Sample) -> Spread:
         expected = sample.rows.expected_spread
         curvature = sample.rows.loss.curvature(sample.rows.predicted)
-        scaled = (
-            sample.residual * (1 if curvature is None else np.sqrt(curvature)) / (1 if expected is None else expected)
-        )
+        scaled = sample.residual if curvature is None else sample.residual * np.sqrt(curvature)
+        scaled = scaled if expected is None else scaled / expected
         return Spread(sample, np.abs(scaled - winsorised(scaled).mean()))
 
     @cached_property

@@ -34,10 +34,8 @@ def check_width(inputs: Any, width: int | None) -> None:
     """CatBoost ignores surplus columns and XGBoost takes absent ones as missing, both in silence."""
     shape: Any = (inputs.num_row(), inputs.num_col()) if hasattr(inputs, "num_col") else getattr(inputs, "shape", ())
     if width and len(shape) == 2 and shape[1] != width:
-        raise InputError(
-            f"The model takes {width} columns by position, and X has {shape[1]}. "
-            "Pass just those, in the training order, or a table of just those as train=."
-        )
+        way_out = "Pass just those, in the training order, or a table of just those as train=."
+        raise InputError(f"The model takes {width} columns by position, and X has {shape[1]}. {way_out}")
 
 
 def predict(model: Any, inputs: Any) -> Any:

@@ -15,17 +15,15 @@ def in_training_order(features: Any, trained_on: Sequence[Any]) -> Any:
         return features
     by_name = by_spelling(labels)
     if missing := [f'"{name}"' for name in trained_on if name not in by_name]:
-        raise InputError(
-            f"X lacks {words.listing(missing)}, which the model was trained on. Pass every feature by its name."
-        )
+        lacking = words.listing(missing)
+        raise InputError(f"X lacks {lacking}, which the model was trained on. Pass every feature by its name.")
     return selected(features, [by_name[name] for name in trained_on])
 
 
 def by_spelling(labels: Sequence[Any]) -> dict[Any, Any]:
     """Each label under every name that a library may have stored for it. Its own spelling wins."""
-    return {
-        spell(label): label for spell in (_as_lightgbm_array, as_lightgbm, _as_xgboost, str) for label in labels
-    } | {label: label for label in labels}
+    spellings = _as_lightgbm_array, as_lightgbm, _as_xgboost, str
+    return {spell(label): label for spell in spellings for label in labels} | {label: label for label in labels}
 
 
 def as_lightgbm(label: Any) -> str:
@@ -58,8 +56,6 @@ def by_position(features: Any, train: Any, width: int | None) -> Any:
     if len(numbered) != len(places):
         return features
     if numbered != places:
-        raise InputError(
-            "The columns of X are numbered out of order, and the model keeps no names to say which order it learned. "
-            "Pass the training table as train=, or X in the training order as an array."
-        )
+        fact = "The columns of X are numbered out of order, and the model keeps no names to say which order it learned."
+        raise InputError(f"{fact} Pass the training table as train=, or X in the training order as an array.")
     return selected(features, places)

@@ -41,12 +41,8 @@ class Sources:
         return np.asarray(_agreed(found, what, lambda one, other: np.allclose(one, other, ROUNDING, ROUNDING, True)))
 
     def matrix(self, matrix: Floats, what: str) -> Floats:
-        return np.column_stack(
-            [
-                np.ones(self.length) if same(column, np.ones(len(column))) else self.term(column, what)
-                for column in matrix.T
-            ]
-        )
+        columns = [np.ones(self.length) if same(one, np.ones(len(one))) else self.term(one, what) for one in matrix.T]
+        return np.column_stack(columns)
 
     def labels(self, values: Any, what: str) -> Any:
         found = [pd.Index(new) for old, new in self.pairs if pd.Index(np.asarray(old)).equals(pd.Index(values))]
@@ -56,11 +52,8 @@ class Sources:
 def predict_keywords(model: Any, sources: Sources) -> dict[str, Any]:
     keywords: dict[str, Any] = {}
     # The model holds the logarithm of its exposure, which is an offset like any other.
-    offsets = [
-        sources.term(np.broadcast_to(values, len(model.endog)), name)
-        for name in ("offset", "exposure")
-        if (values := getattr(model, name, None)) is not None
-    ]
+    given = {name: values for name in ("offset", "exposure") if (values := getattr(model, name, None)) is not None}
+    offsets = [sources.term(np.broadcast_to(values, len(model.endog)), name) for name, values in given.items()]
     if offsets:
         keywords["offset"] = np.sum(offsets, axis=0)
     if getattr(model, "exposure", None) is not None:

@@ -48,9 +48,8 @@ def _design_matrix(model: Any, rows: pd.DataFrame, table: Any, train: Any) -> pd
     constant, names = is_constant(model), term_names(model)
     if column_names(table) and isinstance(model.data.orig_exog, pd.DataFrame | pd.Series):
         ones = {name: 1.0 for name, is_one in zip(names, constant, strict=True) if is_one and name not in rows}
-        return pd.DataFrame(
-            in_training_order(pd.concat([rows, pd.DataFrame(ones, rows.index)], axis=1), names), dtype=float
-        )
+        whole = pd.concat([rows, pd.DataFrame(ones, rows.index)], axis=1)
+        return pd.DataFrame(in_training_order(whole, names), dtype=float)
     has_constant = any((numbers(column) == 1).all() for _, column in rows.items())
     width = len(names) if has_constant else int((~constant).sum())
     matrix = np.ones((len(rows), len(names)))
@@ -58,10 +57,8 @@ def _design_matrix(model: Any, rows: pd.DataFrame, table: Any, train: Any) -> pd
     if given.shape[1] == width:
         matrix[:, slice(None) if has_constant else ~constant] = given.to_numpy(float, na_value=np.nan)
     if given.shape[1] != width or (matrix[:, constant] != 1).any():
-        raise InputError(
-            f"The model takes its columns by position ({', '.join(map(str, names))}), and those of X do not fit. "
-            "Pass just those, in the training order."
-        )
+        fact = f"The model takes its columns by position ({', '.join(map(str, names))}), and those of X do not fit."
+        raise InputError(f"{fact} Pass just those, in the training order.")
     return pd.DataFrame(matrix)
 
 
@@ -80,9 +77,8 @@ def _own_rows_again(
         return None
     fitted = own_scores(results, kind, layout)
     actual = response.on_scale(rows, given, fitted.arrays["predicted"])
-    return (
-        replace(fitted, arrays={**fitted.arrays, "actual": actual}) if same(actual[layout.kept], model.endog) else None
-    )
+    is_same = same(actual[layout.kept], model.endog)
+    return replace(fitted, arrays={**fitted.arrays, "actual": actual}) if is_same else None
 
 
 def _sources(response: Response, rows: pd.DataFrame, inputs: pd.DataFrame, train: Any) -> Sources:

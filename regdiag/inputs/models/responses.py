@@ -69,11 +69,9 @@ class Response:
         rows = rows[self.variables].reset_index(drop=True)
         values, first_half = self._evaluated(rows), self._evaluated(rows[: len(rows) // 2 + 1])
         # In I(y - y.mean()) each value depends on the other rows, so it means something else on new ones.
-        return (
-            values
-            if values is not None and first_half is not None and same(values[: len(first_half)], first_half)
-            else None
-        )
+        if values is None or first_half is None:
+            return None
+        return values if same(values[: len(first_half)], first_half) else None
 
     def on_scale(self, rows: pd.DataFrame, given: Any, predicted: Floats) -> Floats:
         """The caller's actuals, raw or already transformed, on the scale of `predicted`."""
@@ -131,10 +129,9 @@ class Response:
             margin = 1 if is_whole(raw) and not is_whole(values) else DECISIVE
             if margin * miss(values) < rival:
                 return values
-        raise InputError(
-            f"The model predicts {self.terms[0]}, and y cannot be put on that scale with certainty. Keep the columns "
-            f"of the formula's left side in X and name one as y, or {WAY_OUT}"
-        )
+        way_out = f"Keep the columns of the formula's left side in X and name one as y, or {WAY_OUT}"
+        term = self.terms[0]
+        raise InputError(f"The model predicts {term}, and y cannot be put on that scale with certainty. {way_out}")
 
     @property
     def _mean(self) -> float:

@@ -20,10 +20,8 @@ RUN_LENGTH, RUN_VARIETY = 20, 8
 
 def own_series(results: Any, kind: Kind, features: Any = None) -> Fitted:
     if kind is Kind.FORECAST_ONLY:
-        raise InputError(
-            "This model has no predictions for its own rows. Pass the actuals that follow them: "
-            "diagnose_model(results, None, y)."
-        )
+        way_out = "Pass the actuals that follow them: diagnose_model(results, None, y)."
+        raise InputError(f"This model has no predictions for its own rows. {way_out}")
     model, actual = results.model, _history(results)
     with refusing_failure("predict its own rows"):
         predicted = numbers(results.fittedvalues)
@@ -119,15 +117,11 @@ def _check_follows(results: Any, actual: Any) -> None:
         raise InputError(f"The model forecasts {name}, and y may be on another scale. Instead, {WAY_OUT}")
     history = _history(results)
     run = numbers(actual)[: min(RUN_LENGTH, len(history))]
-    if (
-        not _is_labelled(actual)
-        and len(np.unique(run)) >= RUN_VARIETY
-        and (sliding_window_view(history, len(run)) == run).all(axis=1).any()
-    ):
-        raise InputError(
-            "y starts with rows that the model was fitted on, and a forecast starts after them. "
-            "Pass just the rows that follow, or no rows to score the fit itself."
-        )
+    is_telling = not _is_labelled(actual) and len(np.unique(run)) >= RUN_VARIETY
+    if is_telling and (sliding_window_view(history, len(run)) == run).all(axis=1).any():
+        way_out = "Pass just the rows that follow, or no rows to score the fit itself."
+        fact = "y starts with rows that the model was fitted on, and a forecast starts after them."
+        raise InputError(f"{fact} {way_out}")
 
 
 def _integrated(results: Any, differences: Floats) -> Floats:

@@ -69,7 +69,6 @@ def identify(results: Any) -> tuple[str, Kind]:
     if type(results).__name__ == "STLForecastResults":  # Its .model knows nothing of the season.
         path = "tsa.forecasting.stl.STLForecast"
     if path not in SUPPORTED:
-        raise InputError(
-            f"{fitted.__name__} is not among the statsmodels classes that regdiag scores. Instead, {WAY_OUT}"
-        )
+        fact = f"{fitted.__name__} is not among the statsmodels classes that regdiag scores."
+        raise InputError(f"{fact} Instead, {WAY_OUT}")
     return path.rpartition(".")[2], SUPPORTED[path]

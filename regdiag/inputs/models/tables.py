@@ -50,9 +50,7 @@ def searchable(features: Any) -> Any:
         return None
     if matrix.ndim != 2:
         return None
-    return pa.table(
-        {f"x{position}": pa.array(pd.Series(column).infer_objects()) for position, column in enumerate(matrix.T)}
-    )
+    return pa.table({f"x{at}": pa.array(pd.Series(column).infer_objects()) for at, column in enumerate(matrix.T)})
 
 
 def actuals_of(features: Any, actual: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Dates and times as people type them. How a column is spelled is decided once, for all its cells."""
+"""Dates, times and durations as people type them. How a column is spelled is decided once, for all its cells."""
 
 import re
 from contextlib import suppress
@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 
 from regdiag.data.rows import DAY
 from regdiag.errors import InputError
-from regdiag.inputs.arrow import AmbiguousError, CellError, Column, mask
+from regdiag.inputs.arrow import AmbiguousError, CellError, Column, Times, mask, matches, typed_times
 from regdiag.inputs.text.cells import SAMPLE, sample, without_missing_words
-from regdiag.inputs.times import Times, typed_times
 from regdiag.stats.numeric import Floats
 
 CLOCK = (
@@ -31,6 +30,10 @@ ORDERS = (
     *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%d%b%Y", "%Ym%m", "%y %m %d", "%G w%V %u"),
 )
 HAS_CLOCK = re.compile("%[HIXTcs]")
+# 0 days 00:12:30, 1:05:00 or P0DT0H12M30S. 12:30 is left out: it could be minutes or hours.
+DURATION = (
+    r"^(?:-?\d+ days?(?:,? \+?\d+:\d\d:\d\d(?:\.\d+)?)?|-?\d+:\d\d:\d\d(?:\.\d+)?|-?P(?:-?\d+D)?T(?:[\d.]+[HMS])+)$"
+)
 
 
 def looks_like_dates(text: Column, date_format: str | None) -> bool:
@@ -51,9 +54,8 @@ def parse_times(text: Column, date_format: str | None) -> Column:
             pc.cast(text[:SAMPLE], pa.timestamp("us"))
             return pc.cast(text, pa.timestamp("us"))
     text = without_missing_words(text).combine_chunks()
-    times = (
-        _by_format(text, date_format) if date_format and HAS_CLOCK.search(date_format) else _by_parts(text, date_format)
-    )
+    is_whole_format = date_format and HAS_CLOCK.search(date_format)
+    times = _by_format(text, date_format) if date_format and is_whole_format else _by_parts(text, date_format)
     if (unread := np.isnan(times.values) & mask(text.is_valid())).any():
         way_out = "Correct the cell, or give the spelling with --date-format, such as %d/%m/%Y."
         raise CellError("holds text that is not a date like the others", int(np.argmax(unread)), way_out)
@@ -90,10 +92,8 @@ def _by_parts(text: Column, date_format: str | None) -> Times:
         error.position = int(np.argmax(day_codes == error.position))
         raise
     hour, minute, second = amount("hour"), amount("minute"), amount("second")
-    morning, afternoon = (
-        mask(pc.equal(pc.ascii_lower(part("half")), half)) | mask(pc.equal(pc.ascii_lower(part("bare_half")), half))
-        for half in "ap"
-    )
+    half = pc.ascii_lower(pc.binary_join_element_wise(part("half"), part("bare_half"), pa.scalar("", text.type)))
+    morning, afternoon = (mask(pc.equal(half, letter)) for letter in "ap")
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     clock = hour * 3600 + minute * 60 + second
     local = np.where((clock <= DAY) & (minute < 60) & (second < 61), midnight + clock, np.nan)
@@ -101,9 +101,8 @@ def _by_parts(text: Column, date_format: str | None) -> Times:
     if not zoned.any():
         return Times(local)
     if (bare := ~zoned & np.isfinite(local)).any():
-        raise AmbiguousError(
-            "mixes times with and without an offset", int(np.argmax(bare)), "Give all an offset or none."
-        )
+        way_out = "Give all an offset or none."
+        raise AmbiguousError("mixes times with and without an offset", int(np.argmax(bare)), way_out)
     zone_hours = amount("zone_hours")
     offset = zone_hours * 3600 + np.copysign(amount("zone_minutes") * 60, zone_hours)
     return Times(np.where(np.abs(offset) < DAY, local - offset, np.nan), offset)
@@ -125,9 +124,8 @@ def _in_one_order(days: list[str], date_format: str | None) -> Floats:
     if best.endswith(" %y") and not date_format:
         year_first = _days(days, "%y %m %d")
         # Days that run on under one reading and leap across decades under the other.
-        if np.isfinite(year_first).sum() == np.isfinite(readings[best]).sum() and _span(year_first) < _span(
-            readings[best]
-        ):
+        reads_as_many = np.isfinite(year_first).sum() == np.isfinite(readings[best]).sum()
+        if reads_as_many and _span(year_first) < _span(readings[best]):
             way_out = "Say which with --date-format, such as %y-%m-%d or %d-%m-%y."
             raise AmbiguousError("could have its year first or last", int(np.argmax(np.isfinite(year_first))), way_out)
     return readings[best]
@@ -142,9 +140,8 @@ def _days(days: list[str], order: str) -> Floats:
     midnights = np.full(len(days), np.nan)
     for position, day in enumerate(days):
         with suppress(ValueError, re.error):
-            midnights[position] = (
-                datetime.strptime(_simplified(day) if order in ORDERS else day, order) - datetime(1970, 1, 1)
-            ).total_seconds()
+            midnight = datetime.strptime(_simplified(day) if order in ORDERS else day, order)
+            midnights[position] = (midnight - datetime(1970, 1, 1)).total_seconds()
     return midnights
 
 
@@ -157,3 +154,18 @@ def _simplified(day: str) -> str:
     if re.fullmatch(r"\d{4} w\d\d", day):
         return f"{day} 1"
     return re.sub(r"^((?:1[89]|2[01])\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", day)
+
+
+def looks_like_durations(text: Column) -> bool:
+    cells = sample(text)
+    return bool(len(cells)) and bool(matches(cells, DURATION).mean() >= 0.9)
+
+
+def parse_durations(text: Column) -> Column:
+    text = without_missing_words(text)
+    # pandas reads Python's "-1 day, 23:59:00" as a minute before zero only in its own spelling.
+    cells = text.to_pandas().str.replace(", ", " +")
+    lengths = pd.to_timedelta(cells, errors="coerce")
+    if (unread := ~matches(text, DURATION, null=True) | (lengths.isna() & cells.notna()).to_numpy()).any():
+        raise CellError("holds text that is not a duration like the others", int(unread.argmax()), "Correct the cell.")
+    return pa.array(lengths)

@@ -33,9 +33,7 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
     start = io.StringIO(text[:MEGABYTE], newline="").readlines()[:HEADER_WITHIN]
     try:
         heads = {sep: list(_rows(start, sep, strict=False)) for sep in settings.sep or SEPARATORS}
-        sep = max(
-            heads, key=lambda sep: max((header_score(cells, settings) for _, cells in heads[sep]), default=(0, 0))
-        )
+        sep = max(heads, key=lambda one: max((header_score(row, settings) for _, row in heads[one]), default=(0, 0)))
         header_line, header = heads[sep][header_position(source, [cells for _, cells in heads[sep]], settings)]
         limits.check_shape(source, text.count("\n") - header_line, len(header))
         width = max([len(header), *(len(cells) for line, cells in heads[sep] if line == header_line + 1)])
@@ -52,7 +50,7 @@ def read_delimited(source: str, text: str, settings: Settings, limits: Limits) -
         _check_no_swallowed_rows(source, columns, sep)
     # A decimal comma in any column casts doubt on 1.234, though it settles nothing.
     trust_dots = sep == "," or (sep != ";" and all(decimal_mark_in([column[:SAMPLE]]) != "," for column in columns))
-    return laid_out(source, header, columns, header_line + 1, settings, trust_dots=trust_dots)
+    return laid_out(source, header, columns, header_line + 1, Spelling.of(settings, trust_dots=trust_dots))
 
 
 def _rows(lines: Any, sep: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
@@ -96,15 +94,14 @@ def _regular_columns(body: pa.Buffer, sep: str, width: int, *, quoted: bool) -> 
 def _check_no_swallowed_rows(source: str, columns: list[Column], sep: str) -> None:
     """Between two stray quotes, whole rows become one cell."""
     for column in columns:
-        suspects = pc.and_(
-            pc.match_substring(column, "\n"), pc.greater_equal(pc.count_substring(column, sep), len(columns) - 1)
-        )
+        is_wide = pc.greater_equal(pc.count_substring(column, sep), len(columns) - 1)
+        suspects = pc.and_(pc.match_substring(column, "\n"), is_wide)
         for cell in column.filter(suspects).to_pylist():
             inner = cell.split("\n")[1:-1]
             if inner and all(line.count(sep) == len(columns) - 1 and re.search(r"\d", line) for line in inner):
+                start = words.shorten(cell, 40)
                 raise InputError(
-                    f'A stray quote in {source} makes one cell of several rows, from "{words.shorten(cell, 40)}".'
-                    " Remove it."
+                    f'A stray quote in {source} makes one cell of several rows, from "{start}". Remove it.'
                 )
 
 
@@ -112,23 +109,13 @@ def _ragged_columns(source: str, text: str, sep: str, header_line: int, width: i
     rows = []
     for line, cells in _rows(islice(io.StringIO(text, newline=""), header_line, None), sep, strict=True):
         if any(cell.strip() for cell in cells[width:]):
-            raise InputError(
-                f"Line {header_line + line} of {source} has {len(cells)} cells, but the header has {width}. "
-                f"Put quotes around values that hold {sep!r}, or name the separator with --sep."
-            )
+            fact = f"Line {header_line + line} of {source} has {len(cells)} cells, but the header has {width}."
+            raise InputError(f"{fact} Put quotes around values that hold {sep!r}, or name the separator with --sep.")
         rows.append(cells[:width])
     return [pa.array(cells[1:], pa.string()) for cells in zip_longest([""] * width, *rows, fillvalue="")]
 
 
-def laid_out(
-    source: str,
-    header: list[str],
-    columns: list[Column],
-    first_line: int,
-    settings: Settings,
-    *,
-    trust_dots: bool = True,
-) -> Table:
+def laid_out(source: str, header: list[str], columns: list[Column], first_line: int, spelling: Spelling) -> Table:
     """The table without its blank rows, and without columns that have neither a name nor a value."""
     length = len(columns[0]) if columns else 0
     columns = columns or [pa.array([], pa.string())] * len(header)
@@ -137,6 +124,5 @@ def laid_out(
     for column in columns[1:]:
         blank = blank[is_blank(column.take(blank))] if len(blank) else blank
     names, lines = tuple(header[position] for position in kept), np.arange(length) + first_line
-    spelling = Spelling.of(settings, trust_dots=trust_dots)
     table = Table(source, names, length, lambda position: columns[kept[position]], spelling, lines)
     return replace(table.take(np.delete(np.arange(length), blank)), origin=None)  # A blank line is no row.

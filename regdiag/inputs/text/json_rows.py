@@ -25,9 +25,7 @@ def read_json(name: str, text: str, settings: Settings, limits: Limits) -> Table
         limits.check_shape(name, text.count("\n"), 1)
         if (table := _regular_lines(name, text, limits)) is not None:
             return from_arrow(name, table, settings)
-        rows = [
-            _row(name, number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()
-        ]
+        rows = [_row(name, at, line) for at, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()]
     if not all(isinstance(row, dict) for row in rows):
         raise InputError(f'{name} must hold rows such as {{"y_true": 1.5, "y_pred": 1.4}}, one a line or in a list.')
     names = tuple({key: None for row in rows for key in row})

@@ -38,9 +38,8 @@ def _percent_styles(archive: zipfile.ZipFile) -> list[str]:
 
 
 def _sheet_path(archive: zipfile.ZipFile, name: str) -> str:
-    book, links = (
-        ElementTree.fromstring(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
-    )
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     sheet = {one.get("name"): one for one in book.iterfind("{*}sheets/{*}sheet")}[name]
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
     target = {one.get("Id"): one.get("Target", "") for one in links}[link]

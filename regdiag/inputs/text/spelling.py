@@ -5,8 +5,7 @@ from typing import Literal, Self
 
 from regdiag.inputs.arrow import Column, matches
 from regdiag.inputs.text.cells import sample
-from regdiag.inputs.text.dates import looks_like_dates, parse_times
-from regdiag.inputs.text.durations import looks_like_durations, parse_durations
+from regdiag.inputs.text.dates import looks_like_dates, looks_like_durations, parse_durations, parse_times
 from regdiag.inputs.text.numbers import looks_numeric, parse_numbers
 from regdiag.settings import Settings
 

@@ -31,15 +31,11 @@ def check_one_spelling(table: Table, names: list[str], written: list[str]) -> No
         sizes = np.abs([table.amounts(large), table.amounts(small)])
         more, less = sizes[:, np.isfinite(sizes).all(axis=0)].sum(axis=1)
         if large in signed and small not in signed and more > 10 * less:
-            raise InputError(
-                f'Column "{large}" of {table.source} holds percentages, and "{small}" seems to hold fractions.'
-                " Write them both one way."
-            )
+            fact = f'Column "{large}" of {table.source} holds percentages, and "{small}" seems to hold fractions.'
+            raise InputError(f"{fact} Write them both one way.")
         if small in doubtful and 300 * less < more < 3000 * less:
-            raise InputError(
-                f'Column "{small}" of {table.source} seems to separate thousands with the decimal mark of "{large}".'
-                " Write them both one way, or confirm the mark with --decimal."
-            )
+            fact = f'Column "{small}" of {table.source} seems to separate thousands with the decimal mark of "{large}".'
+            raise InputError(f"{fact} Write them both one way, or confirm the mark with --decimal.")
 
 
 def without_notes(table: Table) -> tuple[Table, int]:

@@ -23,6 +23,7 @@ from regdiag.inputs.text.cells import MISSING_WORDS
 from regdiag.inputs.text.delimited import HEADER_WITHIN, header_position, laid_out
 from regdiag.inputs.text.numbers import looks_numeric, parse_numbers
 from regdiag.inputs.text.percent_cells import column_number, percent_cells
+from regdiag.inputs.text.spelling import Spelling
 from regdiag.settings import Settings
 
 LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
@@ -53,7 +54,7 @@ def read_workbook(source: str, data: bytes, settings: Settings, limits: Limits) 
             row[left : left + 1] = rows[top][left : left + 1]
     position = header_position(source, [list(map(_cell_text, row)) for row in rows[:HEADER_WITHIN]], settings)
     columns = [_sheet_column(cells) for cells in zip(*rows[position + 1 :], strict=True)]
-    return laid_out(source, list(map(_cell_text, rows[position])), columns, position + 2, settings)
+    return laid_out(source, list(map(_cell_text, rows[position])), columns, position + 2, Spelling.of(settings))
 
 
 def _check_extents(source: str, archive: zipfile.ZipFile, limits: Limits) -> None:
@@ -74,20 +75,13 @@ def _sheet_name(source: str, book: Any, settings: Settings) -> str:
     """A hidden sheet is read only if it is named."""
     if settings.sheet in book.sheet_names:
         return str(settings.sheet)
-    names: list[str] = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-    ]
+    sheets = (sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+    names: list[str] = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if settings.sheet is None and len(names) > 1:
-        tops = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEADER_WITHIN) for name in names
-        }
-        names = [
-            name
-            for name, top in tops.items()
-            if any(header_score(list(map(str, row)), settings)[0] == 2 for row in top)
-        ] or names
+        loaded = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+        tops = {name: sheet.to_python(nrows=HEADER_WITHIN) for name, sheet in loaded.items()}
+        scores = {name: [header_score(list(map(str, row)), settings)[0] for row in top] for name, top in tops.items()}
+        names = [name for name in names if 2 in scores[name]] or names
     if settings.sheet is None and len(names) == 1:
         return names[0]
     listed = words.listing(f'"{name}"' for name in names or book.sheet_names)

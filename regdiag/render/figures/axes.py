@@ -44,13 +44,8 @@ def add_axes(figure: Figure, plot: Plot) -> Axes:
     write(left + across / 2, PAD - 1, _fitted(x_label, across), ha="center")
     write(TYPE_SIZE, bottom + up / 2, _fitted(y_label, up + 2 * top), ha="center", rotation=90, rotation_mode="anchor")
     gap, nib = math.nan, (plot.y.high - plot.y.low) * 2.5 / up
-    axes.plot(
-        [plot.x.low, plot.x.high, gap] * len(y_ticks),
-        [y for y in y_ticks for _ in range(3)],
-        color=GRID,
-        lw=0.5,
-        zorder=0,
-    )
+    heights = [y for y in y_ticks for _ in range(3)]
+    axes.plot([plot.x.low, plot.x.high, gap] * len(y_ticks), heights, color=GRID, lw=0.5, zorder=0)
     baseline = [(plot.x.low, plot.y.low), (plot.x.high, plot.y.low)]
     baseline += [point for x in x_ticks for point in ((gap, gap), (x, plot.y.low), (x, plot.y.low - nib))]
     axes.plot(*zip(*baseline, strict=True), color=RULE, lw=0.6, clip_on=False)
@@ -82,9 +77,7 @@ def _ticks(axis: Axis, *, room: float, upright: bool) -> tuple[Ticks, str]:
         return _time_ticks(axis, room)
     for most in (6, 5, 4, 3, 2):
         locator = MaxNLocator(most + (room > 300) * 3, steps=[1, 2, 2.5, 5, 10])
-        values = [
-            float(value) + 0.0 for value in locator.tick_values(axis.low, axis.high) if axis.low <= value <= axis.high
-        ]
+        values = [float(at) + 0.0 for at in locator.tick_values(axis.low, axis.high) if axis.low <= at <= axis.high]
         span = axis.high - axis.low
         ticks = {value: _tick_text(value if abs(value) > span * 1e-9 else 0, span, axis) for value in values}
         if upright or (max(map(_width, ticks.values()), default=0) + 2 * PAD) * len(ticks) <= room:
@@ -113,20 +106,12 @@ def _named_ticks(axis: Axis, room: float, *, upright: bool) -> Ticks:
 def _time_ticks(axis: Axis, room: float) -> tuple[Ticks, str]:
     low, high = (min(max(end / DAY, -719_000), 2_932_000) for end in (axis.low, axis.high))
     locator = dates.AutoDateLocator(tz=UTC, minticks=3, maxticks=max(int(room / 30), 7))
-    days = [
-        day for day in locator.tick_values(dates.num2date(low, UTC), dates.num2date(high, UTC)) if low <= day <= high
-    ]
+    days = [at for at in locator.tick_values(dates.num2date(low, UTC), dates.num2date(high, UTC)) if low <= at <= high]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
-    formatter = dates.ConciseDateFormatter(
-        locator,
-        UTC,
-        formats,
-        ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
-        ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"],
-    )
+    at_zero, offsets = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"], ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"]
+    formatter = dates.ConciseDateFormatter(locator, UTC, formats, at_zero, offsets)
     labels = formatter.format_ticks(days) if days else []
     every = math.ceil((max(map(_width, labels), default=0) + PAD) * len(labels) / room) or 1
     context = formatter.get_offset() if dates.num2date(low).year == dates.num2date(high).year else ""
-    return {day * DAY: label for day, label in list(zip(days, labels, strict=True))[::every]}, words.labelled(
-        axis.label, context
-    )
+    ticks = {day * DAY: label for day, label in list(zip(days, labels, strict=True))[::every]}
+    return ticks, words.labelled(axis.label, context)

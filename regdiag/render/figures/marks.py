@@ -54,21 +54,9 @@ def _flagged(axes: Axes, mark: Mark, plot: Plot) -> None:
     shapes = np.select([y > plot.y.high, y < plot.y.low, x > plot.x.high, x < plot.x.low], ["^", "v", ">", "<"], "o")
     x, y = np.clip(x, plot.x.low, plot.x.high), np.clip(y, plot.y.low, plot.y.high)
     for position, shape in enumerate(np.unique(shapes).tolist()):
-        style: dict[str, Any] = {
-            "mfc": "none" if shape == "o" else RED,
-            "mec": RED,
-            "mew": 0.7,
-            "ms": 4 if len(x) < 40 else 2.5,
-        }
-        axes.plot(
-            x[shapes == shape],
-            y[shapes == shape],
-            shape,
-            clip_on=False,
-            zorder=4,
-            **style,
-            **({} if position else _named(mark)),
-        )
+        style: dict[str, Any] = {"mfc": "none" if shape == "o" else RED, "mec": RED, "ms": 4 if len(x) < 40 else 2.5}
+        style |= {} if position else _named(mark)
+        axes.plot(x[shapes == shape], y[shapes == shape], shape, mew=0.7, clip_on=False, zorder=4, **style)
 
 
 def _density(axes: Axes, mark: Mark, plot: Plot) -> None:
@@ -80,43 +68,32 @@ def _density(axes: Axes, mark: Mark, plot: Plot) -> None:
     shades[counts == 0] = (255, 255, 255, 0)
     extent = (plot.x.low, plot.x.high, plot.y.low, plot.y.high)
     axes.imshow(shades, extent=extent, origin="lower", aspect="auto", interpolation="none", zorder=1)
-    write_key(
-        axes,
-        f"Darkest cell: {words.count(int(counts.max()), 'row')}" if counts.any() else "No cell has enough rows to show",
-    )
+    darkest = f"Darkest cell: {words.count(int(counts.max()), 'row')}"
+    write_key(axes, darkest if counts.any() else "No cell has enough rows to show")
 
 
 def _line(axes: Axes, mark: Mark, plot: Plot) -> None:
     colour, _, dashes = _series(mark, plot)
-    is_over_rows = any(
-        other.kind in ("points", "density", "means", "bars") and len(other.x) != len(mark.x) for other in plot.marks
-    )
+    rows = (other for other in plot.marks if other.kind in ("points", "density", "means", "bars"))
+    is_over_rows = any(len(other.x) != len(mark.x) for other in rows)
     is_lone = sum(other.kind == "line" for other in plot.marks) == 1
     colour = ORANGE if is_lone and is_over_rows and plot.y.kind != "percent" else colour
     axes.plot(mark.x, mark.y, color=colour, ls=dashes, lw=1.3, zorder=3, **_named(mark))
 
 
 def _guide(axes: Axes, mark: Mark, plot: Plot) -> None:
-    x, y = {
-        "hline": ((plot.x.low, plot.x.high), mark.y[:1] * 2),
-        "vline": (mark.x[:1] * 2, (plot.y.low, plot.y.high)),
-    }.get(mark.kind, (mark.x, mark.y))
+    across, up = ((plot.x.low, plot.x.high), mark.y[:1] * 2), (mark.x[:1] * 2, (plot.y.low, plot.y.high))
+    x, y = {"hline": across, "vline": up}.get(mark.kind, (mark.x, mark.y))
     is_zero = mark.kind != "guide" and not mark.label and not any((*mark.x, *mark.y))
-    axes.plot(
-        x, y, color=INK, lw=0.6 if is_zero else 0.8, ls="-" if is_zero else (0, (4, 2.5)), zorder=2.5, **_named(mark)
-    )
+    width, dashes = (0.6, "-") if is_zero else (0.8, (0, (4, 2.5)))
+    axes.plot(x, y, color=INK, lw=width, ls=dashes, zorder=2.5, **_named(mark))
 
 
 def _band(axes: Axes, mark: Mark, plot: Plot) -> None:
     colour = ORANGE if mark.y else MUTED
-    axes.fill(
-        [*mark.x, *mark.x[::-1]],
-        [*mark.low, *mark.high[::-1]],
-        color=colour,
-        alpha=0.28 if mark.y else 0.16,
-        lw=0,
-        zorder=2.6 if mark.y else 1,
-    )
+    outline = [*mark.x, *mark.x[::-1]], [*mark.low, *mark.high[::-1]]
+    alpha, zorder = (0.28, 2.6) if mark.y else (0.16, 1)
+    axes.fill(*outline, color=colour, alpha=alpha, lw=0, zorder=zorder)
     if mark.y:
         axes.plot(mark.x, mark.y, color=colour, lw=1.3, zorder=3, **_named(mark))
 
@@ -125,9 +102,7 @@ def _bars(axes: Axes, mark: Mark, plot: Plot) -> None:
     x, y = np.array(mark.x), np.array(mark.y)
     half = 0.42 * (np.diff(np.sort(x)).min() if len(x) > 1 else 1)
     corners = np.column_stack([x - half, x - half, x + half, x + half]), np.column_stack([0 * y, y, y, 0 * y])
-    axes.fill(
-        corners[0].ravel(), corners[1].ravel(), color=_series(mark, plot)[0], alpha=0.85, lw=0, zorder=2, **_named(mark)
-    )
+    axes.fill(*map(np.ravel, corners), color=_series(mark, plot)[0], alpha=0.85, lw=0, zorder=2, **_named(mark))
 
 
 def _means(axes: Axes, mark: Mark, plot: Plot) -> None:

@@ -3,7 +3,7 @@
 from regdiag import words
 from regdiag.record.schema import Record, Row
 from regdiag.render.view import values
-from regdiag.render.view.grid import Cell, Column, Grid, label, number_column
+from regdiag.render.view.grid import Cell, Column, Grid, label, numeric
 
 
 def listed_rows(record: Record, rows: tuple[Row, ...]) -> Grid:
@@ -17,16 +17,10 @@ def listed_rows(record: Record, rows: tuple[Row, ...]) -> Grid:
         ]
         for row in rows
     ]
-    columns = [
-        Column("Row", 24),
-        Column("Time", 22),
-        Column("Segment", 28),
-        number_column("Actual", 14),
-        number_column("Predicted", 14),
-    ]
-    return Grid(
-        [*columns, number_column(words.labelled("Miss", values.short_unit(record)), 20)], cells
-    ).without_empty_columns()
+    figures = numeric("Actual", 14), numeric("Predicted", 14)
+    miss = numeric(words.labelled("Miss", values.short_unit(record)), 20)
+    columns = [Column("Row", 24), Column("Time", 22), Column("Segment", 28), *figures, miss]
+    return Grid(columns, cells).without_empty_columns()
 
 
 def provenance(record: Record) -> list[tuple[str, str]]:
@@ -38,28 +32,24 @@ def provenance(record: Record) -> list[tuple[str, str]]:
             facts.append((role.capitalize(), words.listing((label(name, 40) for name in names), most=20)))
     where = record.settings.get("where")
     if where and isinstance(where, dict):
-        wanted = (
-            f"{name} = {' or '.join(map(str, value)) if isinstance(value, list) else value}"
-            for name, value in where.items()
-        )
+        values_of = {name: " or ".join(map(str, one)) if isinstance(one, list) else one for name, one in where.items()}
+        wanted = (f"{name} = {value}" for name, value in values_of.items())
         facts.append(("Filter", label(words.listing(wanted), 300)))
     for heading, reasons in (("Ignored", data.ignored), ("Labels withheld", data.withheld)):
         by_reason: dict[str, list[str]] = {}
         for name, why in reasons.items():
             by_reason.setdefault(why, []).append(label(name, 40))
         if by_reason:
-            facts.append(
-                (heading, "; ".join(f"{words.listing(names, most=12)} ({why})" for why, names in by_reason.items()))
-            )
+            listed = (f"{words.listing(names, most=12)} ({why})" for why, names in by_reason.items())
+            facts.append((heading, "; ".join(listed)))
     return facts
 
 
 def beyond_three_sigma(record: Record) -> str:
     beyond, rows = record.residuals.beyond_3_sigma, record.data.rows
     if not beyond:
-        return "No row lies three standard deviations from the mean residual" + (
-            ", as hardly any can among so few." if rows < 20 else "."
-        )
+        ending = ", as hardly any can among so few." if rows < 20 else "."
+        return f"No row lies three standard deviations from the mean residual{ending}"
     return (
         f"{words.count(beyond, 'row')} ({words.percent(beyond / rows)}) {'lies' if beyond == 1 else 'lie'} more than"
         " three standard deviations from the mean residual, where a bell curve gives 0.3%. The metrics include them."
@@ -73,10 +63,8 @@ def disclosure(record: Record) -> str:
             "No single row: there are no ids, plots are binned, quantiles are rounded, and levels under 10 rows are"
             " merged."
         )
-    is_every_row = any(
-        mark.kind == "points" for name, plot in record.plots.items() if name == "residual_fitted" for mark in plot.marks
-    )
-    plotted = "every row" if is_every_row else "the extreme rows"
+    scatter = record.plots.get("residual_fitted")
+    plotted = "every row" if scatter and any(mark.kind == "points" for mark in scatter.marks) else "the extreme rows"
     return (
         f"Single rows: those listed by name, with time, segment, actual and prediction; {plotted} as unnamed points in"
         " the plots; and any level with one row. Use --confidential to leave them out."

@@ -16,9 +16,7 @@ def decision(record: Record) -> tuple[Mark, str]:
     states = [gate_state(gate) for gate in record.gates]
     total = words.count(len(states), "gate")
     others = {"warn": ("more only warns", "more only warn"), "skipped": ("is skipped", "are skipped")}
-    rest = "".join(
-        f" {words.count(states.count(state), *forms)}." for state, forms in others.items() if state in states
-    )
+    rest = "".join(f" {words.count(states.count(one), *forms)}." for one, forms in others.items() if one in states)
     if not record.passed:
         return Mark("✗ Does not meet the release criteria", "bad"), f"{states.count('fail')} of {total} failed.{rest}"
     if failing := sum(check.verdict == "fail" for check in record.checks.values()):
@@ -32,10 +30,10 @@ def _findings(record: Record) -> tuple[Mark, str]:
     found = [words.count(len(record.hypotheses), "likely cause") + " of error"] if record.hypotheses else []
     nouns = {"fail": "failed check", "warn": "warning"}
     found += [words.count(verdicts.count(verdict), noun) for verdict, noun in nouns.items() if verdict in verdicts]
-    headline = words.listing(found) or (
-        "No cause of error stands out, and no check is flagged" if verdicts else "No check could run"
-    )
-    return Mark(headline, "quiet"), "No release criteria are set, so this is not a verdict on shipping."
+    nothing = "No cause of error stands out, and no check is flagged" if verdicts else "No check could run"
+    return Mark(
+        words.listing(found) or nothing, "quiet"
+    ), "No release criteria are set, so this is not a verdict on shipping."
 
 
 def gate_rule(gate: Gate) -> str:
@@ -52,26 +50,18 @@ def gate_state(gate: Gate) -> str:
 def table(record: Record, *, first_page: bool = False) -> Grid:
     listed = list(record.gates)
     if is_cut := first_page and len(listed) > GATES_ON_PAGE_ONE:
-        listed = sorted(listed, key=lambda gate: ["fail", "warn", "skipped", "pass"].index(gate_state(gate)))[
-            :GATES_ON_PAGE_ONE
-        ]
+        order = "fail", "warn", "skipped", "pass"
+        listed = sorted(listed, key=lambda gate: order.index(gate_state(gate)))[:GATES_ON_PAGE_ONE]
     rows: list[list[Cell]] = []
     for gate in listed:
         action = gate.action and f"{'Permits' if gate.passed and record.passed else 'Would permit'}: {gate.action}"
         remark = " ".join(filter(None, [gate.why, action]))
 
-        rows.append(
-            [
-                MARKS[gate_state(gate)],
-                gate_rule(gate),
-                _gate_value(record, gate),
-                label(remark, 170 if first_page else 1000),
-            ]
-        )
+        remark = label(remark, 170 if first_page else 1000)
+        rows.append([MARKS[gate_state(gate)], gate_rule(gate), _gate_value(record, gate), remark])
     columns = [Column("Gate", 10), Column("Rule", 30), Column("Found", 20), Column("Remark", 40, "aside")]
-    return Grid(
-        columns, rows, f"All {len(record.gates)} gates are listed in the appendix." if is_cut else ""
-    ).without_empty_columns()
+    note = f"All {len(record.gates)} gates are listed in the appendix." if is_cut else ""
+    return Grid(columns, rows, note).without_empty_columns()
 
 
 def _gate_value(record: Record, gate: Gate) -> str:
@@ -81,11 +71,8 @@ def _gate_value(record: Record, gate: Gate) -> str:
         return ""
     metric, value, limit = record.metrics[gate.metric], gate.value, gate.limit
     # 3.504 must not read as 3.50 beside a limit of 3.5.
-    apart = (
-        count
-        for count in (3, 4, 5)
-        if limit in (None, value) or metric.digits(value, count) != metric.digits(limit or 0, count)
-    )
+    is_alone = limit in (None, value)
+    apart = (n for n in (3, 4, 5) if is_alone or metric.digits(value, n) != metric.digits(limit or 0, n))
     digits = next(apart, 6)
     text = values.with_unit(record, gate.metric, value) if digits == 3 else metric.amount(value, digits)
     text += " at worst" if gate.each else ""

@@ -61,7 +61,7 @@ class Grid:
         return Grid(columns, [[row[position] for position in kept] for row in self.rows], self.note)
 
 
-def number_column(title: str, width: int) -> Column:
+def numeric(title: str, width: int) -> Column:
     return Column(title, width, "n")
 
 

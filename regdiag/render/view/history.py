@@ -6,7 +6,7 @@ from regdiag.filenames import file_name
 from regdiag.record.schema import Record
 from regdiag.render.view import values
 from regdiag.render.view.gates import gate_rule, gate_state
-from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
+from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, numeric
 
 NOTES = {
     "†": "Another test set than the version above, so a change may come from the data.",
@@ -25,24 +25,14 @@ def versions(records: list[Record]) -> Grid:
         notes |= {sign: f"{sign} {NOTES[sign]}"} if sign else {}
         figures = (values.with_unit(record, key, record.metrics[key].value) for key in keys)
         rows.append([label(record.model.version, 40), f"{record.data.rows:,} {sign}".strip(), *figures, gates])
-    columns = [
-        Column("Version", 18, "name"),
-        number_column("Rows", 12),
-        *(number_column(records[-1].metrics[key].label, 14) for key in keys),
-    ]
+    scores = (numeric(records[-1].metrics[key].label, 14) for key in keys)
+    columns = [Column("Version", 18, "name"), numeric("Rows", 12), *scores]
     return Grid([*columns, Column("Gates", 14, "apart")], rows, " ".join(notes.values()))
 
 
 def gates(records: list[Record]) -> Grid:
-    rows: list[list[Cell]] = [
-        [
-            label(record.model.version, 40),
-            MARKS[gate_state(gate)],
-            gate_rule(gate),
-        ]
-        for record in records
-        for gate in record.gates
-    ]
+    every = ((label(record.model.version, 40), gate) for record in records for gate in record.gates)
+    rows: list[list[Cell]] = [[version, MARKS[gate_state(gate)], gate_rule(gate)] for version, gate in every]
     return Grid([Column("Version", 18, "name"), Column("Gate", 14), Column("Rule", 68)], rows)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from regdiag import words
 from regdiag.record.schema import Level, Record
 from regdiag.render.view import values
-from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, number_column
+from regdiag.render.view.grid import Bar, Cell, Column, Grid, label, numeric
 
 # More would not fit the page. The record has them all.
 MOST_OWN_METRICS = 2
@@ -31,21 +31,15 @@ def segments(record: Record, most_levels: int, *, worst_first: bool) -> list[Seg
         grid = table(record, name, record.segments[name], breakdown.levels, most_levels, worst_first=is_sorted)
         return Segment(label(name), breakdown.summary, grid, len(grid.rows) <= 6 or bool(scores(name)))
 
-    return [
-        segment(name) for name in sorted(record.segments, key=lambda name: -max(scores(name), default=0) * worst_first)
-    ]
+    names = sorted(record.segments, key=lambda name: -max(scores(name), default=0) * worst_first)
+    return [segment(name) for name in names]
 
 
 def table(
     record: Record, name: str, found: Mapping[str, Level], total: int = 0, most: int = 100, *, worst_first: bool = False
 ) -> Grid:
-    ranked = sorted(
-        found,
-        key=lambda level: (
-            found[level].small,
-            -found[level].share if found[level].small else -record.score(found[level]),
-        ),
-    )
+    ranks = {name: (one.small, -(one.share if one.small else record.score(one))) for name, one in found.items()}
+    ranked = sorted(found, key=ranks.__getitem__)
     # A long list keeps its best level, which shows what the model can do.
     best = [level for level in ranked if not found[level].small][-1:] if most < len(ranked) == total else []
     chosen = dict.fromkeys([*ranked[: most - len(best)], *best])
@@ -56,34 +50,28 @@ def table(
     for text in chosen if worst_first else [level for level in found if level in chosen]:
         level, score = found[text], record.score(found[text])
         tone = "faint" if level.small else "high" if score > 1.15 * overall else ""
-        rows.append(
-            [
-                f"{label(text)} †" if level.small else label(text),
-                f"{level.rows:,}",
-                Bar(words.number(score), round(100 * min(score / (longest or 1), 1)), tone),
-                words.number(level.mae),
-                values.signed(values.beside(level.bias, level.rmse)),
-                "undefined" if level.r2 is None else words.r_squared(level.r2),
-                words.percent(level.share) if name != record.data.columns.get("split") else "",
-                "" if level.coverage is None else words.percent(level.coverage / 100),
-                *(values.with_unit(record, key, getattr(level, key, None)) for key in own),
-            ]
-        )
+        cells: list[Cell] = [f"{label(text)} †" if level.small else label(text), f"{level.rows:,}"]
+        cells += [Bar(words.number(score), round(100 * min(score / (longest or 1), 1)), tone), words.number(level.mae)]
+        cells.append(values.signed(values.beside(level.bias, level.rmse)))
+        cells.append("undefined" if level.r2 is None else words.r_squared(level.r2))
+        cells.append(words.percent(level.share) if name != record.data.columns.get("split") else "")
+        cells.append("" if level.coverage is None else words.percent(level.coverage / 100))
+        rows.append([*cells, *(values.with_unit(record, key, getattr(level, key, None)) for key in own)])
     listed = f"{len(rows)} of {total:,} levels are listed: the worst{', and the best' if best else ''}."
     notes = [listed] if total > len(rows) else []
     notes += ["† Too few rows to rank."] if any(found[level].small for level in chosen) else []
     reasons = {
-        "there is only one row" if found[level].rows == 1 else why for level in chosen if (why := found[level].why)
+        "there is only one row" if one.rows == 1 else one.why for one in map(found.__getitem__, chosen) if one.why
     }
     notes += [f"R² is undefined where {why}." for why in sorted(reasons, reverse=True)]
     columns = [
         Column(label(name, 40), 29),
-        number_column("Rows", 9),
+        numeric("Rows", 9),
         Column(words.labelled(record.leading.label, record.leading.unit), 21, "bar"),
-        *(number_column(title, 10) for title in ("MAE", "Bias", "R²")),
-        number_column("Error share", 11),
-        number_column("In interval", 11),
-        *(number_column(label(record.metrics[key].label, 24), 15) for key in own),
+        *(numeric(title, 10) for title in ("MAE", "Bias", "R²")),
+        numeric("Error share", 11),
+        numeric("In interval", 11),
+        *(numeric(label(record.metrics[key].label, 24), 15) for key in own),
     ]
     return Grid(columns, rows, " ".join(notes)).without_empty_columns()
 

@@ -12,28 +12,19 @@ SETTINGS = {17: "illustrated sparse", 26: "illustrated", 34: "loose", 42: "norma
 
 
 def setting(record: Record) -> str:
-    paragraphs = [
-        summary.scope(record) + "".join(f"   {key}: {note}" for key, note in summary.notes(record)),
-        " ".join(summary.remarks(record)),
-    ]
+    notes = "".join(f"   {key}: {note}" for key, note in summary.notes(record))
+    paragraphs = [summary.scope(record) + notes, " ".join(summary.remarks(record))]
     if comparison := record.comparison:
-        verdict = " ".join(
-            [comparison.headline, comparison.basis, comparison.scorecard.summary if comparison.scorecard else ""]
-        )
+        scorecard = comparison.scorecard.summary if comparison.scorecard else ""
+        verdict = f"{comparison.headline} {comparison.basis} {scorecard}"
         paragraphs += ["heading", "and its gap", "change arrows", verdict, *comparison.caveats]
     if not record.hypotheses:
         paragraphs.append(record.searched)
-    grids = (
-        gates.table(record, first_page=True),
-        summary.leading_causes(record),
-        summary.checks(record, first_page=True),
-    )
+    causes = summary.leading_causes(record)
+    grids = gates.table(record, first_page=True), causes, summary.checks(record, first_page=True)
     lines = sum(math.ceil(len(text) / LINE) for text in paragraphs) + sum(map(_lines, grids))
-    lines += (
-        bool(record.gates)
-        + 2 * (len(record.model.name + record.model.version) // 38)
-        + 4 * (record.settings.get("paper") == "Letter")
-    )
+    lines += bool(record.gates) + 2 * (len(record.model.name + record.model.version) // 38)
+    lines += 4 if record.settings.get("paper") == "Letter" else 0
     return next((name for most, name in SETTINGS.items() if lines <= most), "tight")
 
 
@@ -41,6 +32,5 @@ def _lines(grid: Grid) -> float:
     def height(cell: object, width: int) -> int:
         return math.ceil(len(cell) / (LINE * width / 100)) if isinstance(cell, str) else 1
 
-    return bool(grid.note) + sum(
-        0.35 + max(map(height, row, (column.width for column in grid.columns))) for row in grid.rows
-    )
+    widths = [column.width for column in grid.columns]
+    return bool(grid.note) + sum(0.35 + max(map(height, row, widths)) for row in grid.rows)

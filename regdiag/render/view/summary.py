@@ -5,7 +5,7 @@ from typing import NamedTuple
 from regdiag import words
 from regdiag.record.schema import Record
 from regdiag.render.view import values
-from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, number_column
+from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, numeric
 
 # These run only when the user gives something more, so page one mentions them together.
 ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
@@ -62,40 +62,23 @@ def _card(record: Record, key: str) -> Card:
 
 
 def checks(record: Record, *, first_page: bool = False) -> Grid:
-    unasked = [
-        key
-        for key, setting in ON_REQUEST.items()
-        if first_page
-        and key in record.checks
-        and record.checks[key].verdict == "not_run"
-        and record.settings.get(setting) is None
-    ]
-    rows: list[list[Cell]] = [
-        [MARKS[check.verdict], check.label, label(check.summary, 240)]
-        for key, check in record.checks.items()
-        if key not in unasked
-    ]
+    unrun = {key for key, check in record.checks.items() if first_page and check.verdict == "not_run"}
+    unasked = [key for key, setting in ON_REQUEST.items() if key in unrun and record.settings.get(setting) is None]
+    shown = (check for key, check in record.checks.items() if key not in unasked)
+    rows: list[list[Cell]] = [[MARKS[check.verdict], check.label, label(check.summary, 240)] for check in shown]
     names = words.listing(record.checks[key].label.lower() for key in unasked)
     note = names and f"Not run, as nothing was given to check against: {names}."
     return Grid([Column("Verdict", 10), Column("Check", 16, "name"), Column("Finding", 74)], rows, note)
 
 
 def leading_causes(record: Record) -> Grid:
-    rows: list[list[Cell]] = [
-        [
-            str(rank),
-            label(found.title, 170),
-            "" if found.share is None else words.percent(found.share),
-            "" if found.rmse_after is None else values.with_unit(record, record.loss.metric, found.rmse_after),
-        ]
-        for rank, found in enumerate(record.hypotheses[:3], 1)
-    ]
-    columns = [
-        Column("#", 4, "name"),
-        Column("Hypothesis", 66),
-        number_column("Share of error", 14),
-        number_column(f"{record.leading.label} after fix", 16),
-    ]
+    rows: list[list[Cell]] = []
+    for rank, found in enumerate(record.hypotheses[:3], 1):
+        share = "" if found.share is None else words.percent(found.share)
+        after = "" if found.rmse_after is None else record.leading.amount(found.rmse_after)
+        rows.append([str(rank), label(found.title, 170), share, after])
+    figures = numeric("Share of error", 14), numeric(f"{record.leading.label} after fix", 16)
+    columns = [Column("#", 4, "name"), Column("Hypothesis", 66), *figures]
     reading = f"Shares are of today's {record.loss.name}, and each {record.leading.label} follows the fixes above it."
     notes = [reading] if any(row[2] for row in rows) else []
     if more := len(record.hypotheses) - len(rows):

@@ -1,5 +1,6 @@
-"""The figure of a comparison: each error metric's change, with its interval."""
+"""The figures of a comparison, and of a model's saved versions."""
 
+from regdiag import words
 from regdiag.plots import charts
 from regdiag.record.schema import Comparison, Mark, Plot, Record
 from regdiag.review.comparison import NOTICEABLE_BIAS
@@ -29,6 +30,27 @@ def change_plot(record: Record, comparison: Comparison) -> Plot | None:
         f"Of {len(verdicts)} measures of error, {verdicts.count('better')} got better and {verdicts.count('worse')} got"
         " worse. A line is a 95% interval; where it crosses zero, the change may be noise."
     )
-    return Plot(
-        title=f"Change from {comparison.baseline}", caption=caption, x=x, y=y, marks=(charts.mark("vline", x=0), *marks)
-    )
+    title = f"Change from {comparison.baseline}"
+    return Plot(title=title, caption=caption, x=x, y=y, marks=(charts.mark("vline", x=0), *marks))
+
+
+def history_plots(records: list[Record]) -> dict[str, Plot]:
+    plots, latest = {}, records[-1]
+    x = charts.named_axis("Version", [record.model.version for record in records])
+    for key in latest.main_metrics:
+        known = {}
+        for position, metric in enumerate(record.metrics.get(key) for record in records):
+            if metric and metric.value is not None:
+                known[position] = [metric.value if end is None else end for end in (None, metric.low, metric.high)]
+        if not known:
+            continue
+        values, lows, highs = zip(*known.values(), strict=True)
+        label, unit = latest.metrics[key].label, latest.metrics[key].unit
+        y = charts.axis(words.labelled(label, unit), lows, highs)
+        ends, amount = (min(known), max(known)), latest.metrics[key].amount
+        first, last = (f"{amount(known[position][0])} in {records[position].model.version}" for position in ends)
+        line = charts.mark("line", x=list(known), y=values)
+        marks = [line, charts.mark("means", x=list(known), y=values, low=lows, high=highs)]
+        caption = f"From {first} to {last}, with 95% intervals." if first != last else f"{last}, with its 95% interval."
+        plots[key] = charts.plot(label, caption, x, y, *marks)
+    return plots
