@@ -1,14 +1,14 @@
 """Every analysis of one forecast, gathered in a record."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from regdiag import words
-from regdiag.causes.search import find_causes
+from regdiag.causes.search import Causes, find_causes
 from regdiag.checks import run_checks
 from regdiag.checks.feature_shift import moved_features
 from regdiag.checks.influence import describe_fit
@@ -19,7 +19,7 @@ from regdiag.metrics.residuals import residual_series
 from regdiag.metrics.scores import Scores
 from regdiag.plots import accuracy, over_time, residuals
 from regdiag.privacy.disclosure import shown_period
-from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Data, Level, Model, Objective, Plot, Record, hypothesis_plot
+from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Check, Data, Level, Model, Objective, Plot, Record
 from regdiag.settings import COLUMN_ROLES
 from regdiag.stats.lags import TimeSeries
 from regdiag.stats.numeric import fraction, varies
@@ -38,6 +38,17 @@ class Evaluation:
     @cached_property
     def _series(self) -> TimeSeries | str:
         return residual_series(self.scores.forecast.rows.dated)
+
+    @cached_property
+    def _checks(self) -> Future[dict[str, Check]]:
+        """numpy works without the interpreter's lock, so on large tables the checks run beside the search."""
+        subject = Subject(self.scores.forecast.rows, self.scores.given.asked, self.scores.own_blocks(), self._series)
+        return ThreadPoolExecutor(1).submit(run_checks, subject)
+
+    @cached_property
+    def causes(self) -> Causes:
+        forecast, _ = self.scores.forecast, self._checks
+        return find_causes(forecast.rows, forecast.withheld.keys() | forecast.renamed.values())
 
     @cached_property
     def plots(self) -> dict[str, Plot]:
@@ -61,11 +72,7 @@ class Evaluation:
     def record(self) -> Record:
         """Of the plots, it has only those of the hypotheses."""
         scores, forecast, rows = self.scores, self.scores.forecast, self.scores.forecast.rows
-        settings = scores.facts.settings
-        # numpy works without the interpreter's lock, so on large tables the two halves run side by side.
-        with ThreadPoolExecutor(1) as pool:
-            checks = pool.submit(run_checks, Subject(rows, settings.asked, scores.own_blocks(), self._series))
-            causes, data = find_causes(rows, forecast.withheld.keys() | forecast.renamed.values()), _data(scores)
+        settings, causes, data = scores.facts.settings, self.causes, _data(scores)
         version = settings.asked.model_version or data.fingerprint[:DEFAULT_VERSION_LENGTH]
         return Record(
             model=Model(name=settings.model, version=version),
@@ -74,7 +81,7 @@ class Evaluation:
             data=data,
             loss=Objective(metric=rows.loss.metric, name=rows.loss.name),
             metrics=scores.measures.metrics,
-            checks=checks.result(),
+            checks=self._checks.result(),
             residuals=scores.residuals,
             segments=scores.segments,
             breakdowns={name: table.breakdown(rows.unit) for name, table in scores.tables.items()},
@@ -85,7 +92,7 @@ class Evaluation:
             hypotheses=causes.hypotheses,
             searched=causes.searched,
             blocks=scores.shifts,
-            plots={hypothesis_plot(rank): plot for rank, plot in enumerate(causes.plots, 1)},
+            plots=causes.plots,
         )
 
 

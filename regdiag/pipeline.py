@@ -1,6 +1,6 @@
 """From a table to its record: read, resolve, evaluate, compare, gate, redact."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from regdiag.inputs.models.fitted import Fitted
 from regdiag.inputs.prepare import prepare
 from regdiag.inputs.table import Table
 from regdiag.plugins import load_plugins
-from regdiag.privacy.redaction import redacted, redacted_plots
+from regdiag.privacy.redaction import redacted
 from regdiag.record.schema import Plot, Record
 from regdiag.review.gates import Contract
 from regdiag.review.names import check_names
@@ -40,11 +40,10 @@ class Case:
     evaluation: Evaluation
     rival: Rival
 
-    @property
-    def plots(self) -> dict[str, Plot]:
-        """The standard plots as the record will hold them, which need no check and no search."""
-        plots = self.evaluation.plots
-        return redacted_plots(plots) if self.rival.forecast.rows.smallest_group > 1 else plots
+    def plots(self) -> Iterator[dict[str, Plot]]:
+        """The standard plots, and after the search those of the causes. Redaction may still change a few."""
+        yield self.evaluation.plots
+        yield self.evaluation.causes.plots
 
 
 def load(source: Path | Table, asked: Settings, given: Given | None = None, kinds: Sequence[Kind] = KINDS) -> Case:

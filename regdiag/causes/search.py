@@ -38,7 +38,7 @@ from regdiag.causes.spread import heteroscedasticity, segment_noise
 from regdiag.causes.spread.sizes import Spread, Unevenness
 from regdiag.causes.stories import Scene, describe_search, told
 from regdiag.data.rows import Predictions
-from regdiag.record.schema import OWN_SIGN, Hypothesis, Plot
+from regdiag.record.schema import OWN_SIGN, Hypothesis, Plot, hypothesis_plot
 from regdiag.stats.numeric import Mask, fraction
 
 # In this order: each one sees only what those above it left.
@@ -75,7 +75,7 @@ class Causes:
     """Ranked hypotheses, a figure for each, and what the search covered."""
 
     hypotheses: tuple[Hypothesis, ...]
-    plots: tuple[Plot, ...]
+    plots: dict[str, Plot]
     searched: str
 
 
@@ -83,7 +83,7 @@ def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     """Why is the model off, where, and what would fixing that gain? `withheld` are the columns with hidden labels."""
     fewest = max(2 * rows.smallest_group, thresholds.FEWEST_TO_SEARCH)
     if len(rows.dated) < fewest:
-        return Causes((), (), f"No causes were searched for: that takes at least {fewest} rows.")
+        return Causes((), {}, f"No causes were searched for: that takes at least {fewest} rows.")
     errors, findings = Errors.of(rows.dated), []
     if rows.dated is not rows and (undated := undated_rows.find(whole := Errors.of(rows))) and undated.price:
         findings.append((undated, Scene.of(whole, rows)))
@@ -97,8 +97,8 @@ def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     listed = {OWN_SIGN.get(finding.story.partition(".")[0]) for finding, _ in ranked}
     ranked = [(replace(one, signs=tuple(sign for sign in one.signs if sign not in listed)), at) for one, at in ranked]
     tales = [told(finding, scene, withheld) for finding, scene in ranked]
-    searched = describe_search(rows.dated, finished=finished)
-    return Causes(tuple(one for one, _ in tales), tuple(plot for _, plot in tales), searched)
+    plots = {hypothesis_plot(rank): plot for rank, (_, plot) in enumerate(tales, 1)}
+    return Causes(tuple(one for one, _ in tales), plots, describe_search(rows.dated, finished=finished))
 
 
 @dataclass

@@ -28,8 +28,9 @@ def report(
         from regdiag.store import saving
 
         case = pipeline.load(file, settings)
-        worker.draw(case.plots)  # In the other process, while this one goes on.
         step("Running the checks and searching for causes")
+        for plots in case.plots():
+            worker.draw(plots)  # In the other process, while this one goes on.
         record = saving.under_free_name(pipeline.review(case), settings.out, force=force)
         step("Making the documents")
         drawing = worker.documents(record)

@@ -75,7 +75,7 @@ def redacted(record: Record) -> Record:
     return Record.model_validate(_cleared(record.model_copy(update=named)))
 
 
-def redacted_plots(plots: Mapping[str, Plot], causes: Collection[str] = ()) -> dict[str, Plot]:
+def redacted_plots(plots: Mapping[str, Plot], causes: Collection[str]) -> dict[str, Plot]:
     def marks(name: str) -> Iterator[Mark]:
         for mark in plots[name].marks:
             if mark.kind in CLEARED_MARKS or name == AVERAGED_PLOT:

@@ -47,7 +47,7 @@ def test_a_break_is_found_alone(kind):
 @pytest.mark.parametrize("name", EVERY_FAULT)
 def test_a_hypothesis_is_complete_and_in_plain_words(name):
     causes = find_causes(replace(broken(name), unit="MW"))
-    (found,), (plot,) = causes.hypotheses, causes.plots
+    (found,), (plot,) = causes.hypotheses, causes.plots.values()
     assert all([found.title, found.where, found.evidence, found.gain, found.verify, found.fix, plot.caption])
     assert "_" not in found.title
     assert len(found.title) <= 110

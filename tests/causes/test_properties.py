@@ -116,7 +116,7 @@ def test_a_confidential_report_shows_no_single_row(name):
     causes = find_causes(replace(rows, smallest_group=10))
     assert causes.hypotheses[0].kind == first(rows).kind
     assert not re.search(r"2024-\d\d-\d\d[ T]\d", repr(causes))
-    plots = redacted_plots({"cause": causes.plots[0]}, ["cause"])
+    plots = redacted_plots({"cause": causes.plots["hypothesis_1"]}, ["cause"])
     assert plots["cause"].marks
     assert not {"points", "flagged"} & {mark.kind for mark in plots["cause"].marks}
 
