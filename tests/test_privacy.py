@@ -26,7 +26,7 @@ def careless(table, monkeypatch):
     def find_causes(rows, withheld):
         axis = charts.axis(SECRET, 0, 100)
         found = Hypothesis(kind="new_kind", title=SECRET, evidence=SECRET, verify=SECRET, fix=SECRET, at=SECRET)
-        return Causes((found,), (charts.plot(SECRET, SECRET, axis, axis),), "")
+        return Causes((found,), {"hypothesis_1": charts.plot(SECRET, SECRET, axis, axis)}, "")
 
     monkeypatch.setitem(checks.CHECKS, "worst_row", ("Worst row", worst_row))
     monkeypatch.setattr(evaluation, "find_causes", find_causes)
