@@ -1,7 +1,5 @@
 """The record: every fact in a report. Each document is drawn from it alone."""
 
-from __future__ import annotations
-
 import re
 from typing import Annotated, Literal, Self
 
