@@ -112,6 +112,9 @@ def _other_table(table: Table, settings: Resolved) -> TestSet:
         return tuple(name for name in names if table.find(name) or all(map(table.find, name.split(":"))))
 
     kept: dict[str, Any] = {role: table.find(getattr(settings, role) or "") for role in COLUMN_ROLES if role != "time"}
+    kept |= {"exposure": settings.exposure, "coverage": settings.coverage if kept["lower"] else None}
+    has_quantiles = all(map(table.find, (settings.quantile_columns or {}).values()))
+    kept["quantile_columns"] = settings.quantile_columns if has_quantiles else None
     kept["time"] = table.find(settings.time) if settings.time else ""
     for role in ("entity", "ignore", "features", "segments"):
         kept[role] = getattr(settings, role) and present(getattr(settings, role))

@@ -14,15 +14,16 @@ from regdiag.checks.feature_shift import moved_features
 from regdiag.checks.influence import describe_fit
 from regdiag.checks.subject import Subject
 from regdiag.data.rows import Category, Predictions
+from regdiag.metrics.claimed import cards
 from regdiag.metrics.fingerprints import fingerprints
 from regdiag.metrics.residuals import residual_series
 from regdiag.metrics.scores import Scores
-from regdiag.plots import accuracy, over_time, residuals
+from regdiag.plots import accuracy, claims, over_time, residuals
 from regdiag.privacy.disclosure import shown_period
 from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Check, Data, Level, Model, Objective, Plot, Record
 from regdiag.settings import COLUMN_ROLES
 from regdiag.stats.lags import TimeSeries
-from regdiag.stats.numeric import fraction, varies
+from regdiag.stats.numeric import Ints, fraction, varies
 from regdiag.version import VERSION
 
 # With fewer rows, a passed check says little.
@@ -54,11 +55,8 @@ class Evaluation:
     def plots(self) -> dict[str, Plot]:
         rows, facts = self.scores.forecast.rows, self.scores.facts
         axis, worst = residuals.residual_axis(rows), facts.survey.worst.positions[: len(rows) // 50 + 1]
-        ordered = np.sort(rows.residual)
-        plots = {
-            "actual_predicted": accuracy.actual_against_predicted(rows, worst),
-            "tolerance": accuracy.tolerance_curve(self.scores),
-            "heat_map": accuracy.error_heat_map(rows),
+        ordered = np.sort(residuals.plotted(rows))
+        plots = self._accuracy_plots(worst) | {
             "residual_fitted": residuals.against_fitted(rows, axis, worst),
             "qq": residuals.quantile_quantile(rows, ordered),
             "residual_order": residuals.in_order(rows.dated, axis, worst[worst < len(rows.dated)]),
@@ -67,6 +65,20 @@ class Evaluation:
             "rolling_r2": over_time.rolling_fit(rows.dated, facts.settings.asked.window),
         }
         return {name: plot for name, plot in plots.items() if plot}
+
+    def _accuracy_plots(self, worst: Ints) -> dict[str, Plot | None]:
+        """Three that suit the claim. A scatter of small counts is only stripes."""
+        rows, plots = self.scores.forecast.rows, dict[str, Plot | None]()
+        if shape := rows.claim.shape:
+            plots = {"by_tenth": claims.by_tenth(rows), "lorenz": claims.lorenz(rows), "counts": claims.counts(rows)}
+            plots["by_level"] = claims.by_level(self.scores.segments)
+        if not shape or (not plots["counts"] and rows.actual.min() > 0):
+            plots["actual_predicted"] = accuracy.actual_against_predicted(rows, worst)
+        if rows.claim.levels:
+            plots["reliability"] = claims.reliability(rows)
+        if not rows.claim.family or self.scores.given.asked.tolerances:
+            plots["tolerance"] = accuracy.tolerance_curve(self.scores)
+        return plots if shape or rows.claim.levels else plots | {"heat_map": accuracy.error_heat_map(rows)}
 
     @cached_property
     def record(self) -> Record:
@@ -79,12 +91,16 @@ class Evaluation:
             regdiag=VERSION,
             settings=settings.recorded() | {"model_version": version},
             data=data,
-            loss=Objective(metric=rows.loss.metric, name=rows.loss.name),
+            loss=Objective(
+                metric=rows.loss.metric, name=rows.loss.name, claim=rows.claim.title, cards=cards(rows.claim)
+            ),
             metrics=scores.measures.metrics,
             checks=self._checks.result(),
             residuals=scores.residuals,
             segments=scores.segments,
-            breakdowns={name: table.breakdown(rows.unit) for name, table in scores.tables.items()},
+            breakdowns={
+                name: table.breakdown(rows.unit, scores.segments[name]) for name, table in scores.tables.items()
+            },
             worst_series=scores.worst_series,
             splits={label: _as_one_level(scores, part) for label, part in forecast.splits.items()},
             moved_features=moved_features(rows),
@@ -134,7 +150,7 @@ def _cautions(scores: Scores) -> Iterator[str]:
             row, held = words.shorten(rows.name(int(np.argmax(squares))), 40), words.percent(share)
             yield f"One row ({row}) holds {held} of the variation in the predictions, so R² rests on it."
     naive = scores.measures.metrics["relative_mae"]
-    if naive.value and (naive.low or 0) > 1 and not rows.is_sparse_counts:
+    if naive.value and (naive.low or 0) > 1 and not rows.is_sparse_counts and not rows.claim.quantile:
         yield f"MAE is {words.number(naive.value)} times that of simply repeating the last known actual."
     if unlisted := len(rows.segments) - len(scores.tables):
         yield f"{words.count(unlisted, 'more column')} with an evener error could be segments; name any with --segment."

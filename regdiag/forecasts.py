@@ -7,6 +7,7 @@ import numpy as np
 
 from regdiag.causes.target_proxies import target_proxies
 from regdiag.data import labels
+from regdiag.data.claims import claim_remarks, with_claim
 from regdiag.data.expected_spread import with_expected_spread
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Category, Predictions, Rows
@@ -28,13 +29,15 @@ def forecast_of(test_set: TestSet, name: str, edges: Edges, fitted: Fitted | Non
     scored = np.flatnonzero(np.isfinite(test_set.rows.forecasts[name]))
     splits = {label: predicted_rows(part, name, settings) for label, part in test_set.splits.items()}
     missing = test_set.unpredicted + len(test_set.rows) - len(rows)
-    splits = {label: part for label, part in splits.items() if len(part)}
+    is_fitted = fitted and name == settings.predicted
+    rows = with_claim(rows, settings.asked, settings.quantile, fitted.dispersion if fitted and is_fitted else None)
+    splits = {label: replace(part, claim=rows.claim) for label, part in splits.items() if len(part)}
     forecast = Forecast(test_set, rows, missing, test_set.ignored, remarks=test_set.remarks, splits=splits)
     forecast = with_labels_withheld(_with_gate_levels(forecast, scored, edges))
     forecast = replace(forecast, remarks=(*forecast.remarks, *spelling_remarks(forecast)))
     forecast = _without_target_proxies(fitted.attached_to(forecast) if fitted else forecast)
     rows, remarks = with_expected_spread(forecast.rows)
-    return replace(forecast, rows=rows, remarks=(*forecast.remarks, *remarks))
+    return replace(forecast, rows=rows, remarks=(*forecast.remarks, *claim_remarks(rows), *remarks))
 
 
 def predicted_rows(rows: Rows, name: str, settings: Resolved) -> Predictions:
@@ -43,10 +46,17 @@ def predicted_rows(rows: Rows, name: str, settings: Resolved) -> Predictions:
         segments = {name: labels.used(category) for name, category in rows.segments.items()}
         categories = {name: labels.used(category) for name, category in rows.categories.items()}
         rows = replace(rows, segments=segments, categories=categories)
-    interval = rows.forecasts if name == settings.predicted else {}
-    lower, upper = interval.get(settings.lower or ""), interval.get(settings.upper or "")
     shared: dict[str, Any] = {part.name: getattr(rows, part.name) for part in fields(Rows)} | {"forecasts": {}}
-    return Predictions(**shared, predicted=rows.forecasts[name], lower=lower, upper=upper, loss=settings.loss)
+    predictions = Predictions(**shared, predicted=rows.forecasts[name])
+    if name != settings.predicted:
+        return predictions
+    quantiles = {level: rows.forecasts[column] for level, column in (settings.quantile_columns or {}).items()}
+    opposite = {round(1 - level, 9): values for level, values in quantiles.items()}
+    central = (level for level in sorted(quantiles, reverse=True) if level < 0.5 and level in opposite)
+    intervals = {round(100 - 200 * level, 6): (quantiles[level], opposite[level]) for level in central}
+    if settings.lower and settings.upper and settings.coverage:
+        intervals[settings.coverage] = rows.forecasts[settings.lower], rows.forecasts[settings.upper]
+    return replace(predictions, quantiles=quantiles, intervals=intervals)
 
 
 def _with_gate_levels(forecast: Forecast, scored: Ints, given: Edges) -> Forecast:

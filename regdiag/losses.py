@@ -1,15 +1,16 @@
 """What a model claims to make small. Metrics, checks and the search for causes all go through it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from regdiag.stats.numeric import Floats
+from regdiag.stats.numeric import Floats, fraction
 
 # A prediction this close to its actual differs only in the last digits that floating point holds.
 LAST_DIGITS = 1e-14
+Link = Literal["identity", "log", "logit"]
 
 
 def difference(actual: Floats, predicted: Floats) -> Floats:
@@ -26,30 +27,34 @@ class Loss(ABC):
     name: str
     metric: str
     label: str
+    link: Link = "identity"
+    # Whether that metric is in the target's unit.
+    has_unit = True
+    # A change of this size on the link's scale matters, however noisy the rows are. 0 where no size is natural.
+    noticeable = 0.0
 
     @abstractmethod
     def __call__(self, actual: Floats, predicted: Floats) -> Floats:
         """Each row's loss."""
 
-    @abstractmethod
     def score(self, mean_loss: Any) -> Any:
         """The metric that readers know, for one mean loss or an array of them."""
+        return mean_loss
 
-    @abstractmethod
     def working_residual(self, actual: Floats, predicted: Floats) -> Floats:
         """The Newton step on the link's scale: minus the gradient over the second derivative."""
+        return difference(actual, predicted)
 
-    @abstractmethod
     def curvature(self, predicted: Floats) -> Floats | None:
-        """Half the expected second derivative on the link's scale, or None if that is 1 in every row."""
+        """Half the expected second derivative on the link's scale, or None if that is the same in every row."""
+        return None
 
-    @abstractmethod
+    def linked(self, predicted: Floats) -> Floats:
+        return predicted
+
     def shifted(self, predicted: Floats, change: Floats) -> Floats:
-        """The predictions after a change on the link's scale."""
-
-    @abstractmethod
-    def diagnostic_residual(self, actual: Floats, predicted: Floats) -> Floats:
-        """The residual that is even and centred when the model's claim is true."""
+        """The predictions after a change in the working residual's unit."""
+        return predicted + change
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,37 @@ class SquaredError(Loss):
     def score(self, mean_loss: Any) -> Any:
         return np.sqrt(mean_loss)
 
+
+@dataclass(frozen=True)
+class Pinball(Loss):
+    name, metric, label = "pinball loss", "pinball", "pinball loss"
+
+    level: float
+    # How far the prediction must move to pass all the actuals, at the rate at which it passes those near it.
+    sparsity: float = 1.0
+    # An actual that equals its prediction counts as this much below it: whatever brings the share nearest the level.
+    tie: float = 0.5
+
+    def __call__(self, actual: Floats, predicted: Floats) -> Floats:
+        residual = difference(actual, predicted)
+        return np.maximum(self.level * residual, (self.level - 1) * residual)
+
+    def is_below(self, actual: Floats, predicted: Floats) -> Floats:
+        residual = difference(actual, predicted)
+        return np.where(residual == 0, self.tie, residual < 0)
+
     def working_residual(self, actual: Floats, predicted: Floats) -> Floats:
-        return difference(actual, predicted)
+        return (self.level - self.is_below(actual, predicted)) * self.sparsity
 
-    def curvature(self, predicted: Floats) -> None:
-        return None
-
-    def shifted(self, predicted: Floats, change: Floats) -> Floats:
-        return predicted + change
-
-    diagnostic_residual = working_residual
+    def fitted_to(self, actual: Floats, predicted: Floats, weight: Floats | None) -> Self:
+        residual = difference(actual, predicted)
+        below, equal = (float(np.average(side, weights=weight)) for side in (residual < 0, residual == 0))
+        # From where the predictions stand to where they should, and a little beyond both.
+        reach = min(self.level, 1 - self.level) / 2
+        shares = np.clip([min(below, self.level) - reach, max(below, self.level) + reach], 0.001, 0.999)
+        spread = fraction(float(np.ptp(np.quantile(residual, shares))), float(np.ptp(shares)))
+        tie = min(max(fraction(self.level - below, equal), 0), 1)
+        return replace(self, sparsity=spread or float(np.abs(residual).mean()) or 1.0, tie=tie)
 
 
 SQUARED_ERROR = SquaredError()

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from regdiag.errors import InputError
 
-Better = Literal["lower", "higher", "zero"]
+Better = Literal["lower", "higher", "zero", "ideal"]
 Function = Callable[[Any, Any], Any]
 
 

@@ -83,13 +83,16 @@ def _filters(value: Any) -> dict[str, list[str]]:
     return filters
 
 
+def _dotted(value: Any) -> dict[str, Any]:
+    """TOML reads an unquoted within_0.25 as a table within_0 that holds the key 25."""
+    found: dict[str, Any] = {}
+    for key, part in _pairs(value):
+        found |= {f"{key}.{rest}": item for rest, item in part.items()} if isinstance(part, dict) else {key: part}
+    return found
+
+
 def _weights(value: Any) -> dict[str, Any]:
-    weights: dict[str, Any] = {}
-    for key, weight in _pairs(value):
-        # TOML reads an unquoted within_0.25 as a table within_0 that holds the key 25.
-        dotted = {f"{key}.{rest}": item for rest, item in weight.items()} if isinstance(weight, dict) else {key: weight}
-        weights |= {metric_key(name): item for name, item in dotted.items()}
-    return weights
+    return {metric_key(name): weight for name, weight in _dotted(value).items()}
 
 
 def _bounds(value: Any) -> list[float | None]:
@@ -130,6 +133,12 @@ Weights = Annotated[dict[str, Positive], BeforeValidator(_weights)]
 Count = Annotated[int, Field(ge=0)]
 Percentage = Annotated[float, Field(gt=1, lt=100)]
 Bounds = Annotated[tuple[float | None, float | None], BeforeValidator(_bounds)]
+Level = Annotated[float, Field(gt=0, lt=1)]
+FamilyName = Annotated[
+    Literal["gaussian", "poisson", "negative_binomial", "gamma", "tweedie", "binomial"],
+    BeforeValidator(lambda value: re.sub("[ -]", "_", str(value).lower())),
+]
+QuantileColumns = Annotated[dict[Level, str], Field(max_length=199), BeforeValidator(_dotted)]
 Window = Annotated[str, AfterValidator(_window)]
 Separator = Annotated[str, AfterValidator(_separator)]
 Paper = Annotated[Literal["A4", "Letter"], BeforeValidator(lambda value: str(value).capitalize())]
@@ -201,6 +210,20 @@ class Settings(Declared):
     ignore: Names = _columns("column to leave out", python="str | Iterable[str]", default=(), request="never")
     id: Text = _column("column that names the rows")
     weight: Text = _column("column of sample weights", request="never")
+    exposure: Text = _column("column of years insured or the like, for which the rows are totals", request="never")
+    family: FamilyName | None = setting(
+        "poisson, negative_binomial, gamma, tweedie, binomial or gaussian", heading="the model's claim", request="never"
+    )
+    power: Annotated[float, Field(ge=1, le=2)] = _number("Tweedie's power (default: 1.5)", default=1.5)
+    quantile: Level | None = _number("the quantile that the prediction aims at, as 0.9 (default: the mean)")
+    quantile_columns: QuantileColumns | None = _pairs_of(
+        "a column of predicted quantiles, as 0.1=p10 (default: those named so)",
+        "LEVEL=COLUMN",
+        singular="quantile_column",
+        python="Mapping[float, str] | Pairs",
+        default=None,
+        request="never",
+    )
     model: Name | None = setting(
         "the model's name (default: the file's)", "NAME", heading="naming", picks_baseline=True
     )
@@ -249,8 +272,16 @@ class Settings(Declared):
 
     @model_validator(mode="after")
     def _interval_is_whole(self) -> Self:
-        if len({self.lower is None, self.upper is None, self.coverage is None}) > 1:
+        if (self.lower or self.upper) and None in (self.lower, self.upper, self.coverage):
             raise ValueError("A prediction interval needs all of --lower, --upper and --coverage")
+        return self
+
+    @model_validator(mode="after")
+    def _is_one_claim(self) -> Self:
+        if self.quantile and self.family not in (None, "gaussian"):
+            raise ValueError("A family is a claim about the mean. Give --family or --quantile, not both")
+        if self.power != 1.5 and self.family != "tweedie":
+            raise ValueError("--power needs --family tweedie")
         return self
 
     @property

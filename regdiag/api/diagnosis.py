@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from inspect import Parameter
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
@@ -55,8 +56,13 @@ def diagnose_model(fitted_model: Any, /, X: Any = None, y: Any = None, **setting
     """
     fitted = read_model(fitted_model, X, y, settings.get("train"))
     known = {"model": fitted.name, "n_features": fitted.n_features, **fitted.arrays}
+    if settings.get("family") or settings.get("quantile"):  # The caller's claim replaces the model's.
+        fitted = fitted if settings.get("family") == fitted.claim.get("family") else replace(fitted, dispersion=None)
+    else:
+        known |= fitted.claim
+    given = {name: value for name, value in settings.items() if value is not None or name not in fitted.claim}
     train = {} if fitted.train is None else {"train": fitted.train}
-    return _diagnose(fitted.features, {**known, **settings, **train}, fitted)
+    return _diagnose(fitted.features, {**known, **given, **train}, fitted)
 
 
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:

@@ -29,6 +29,11 @@ class Keywords(TypedDict, total=False):
     ignore: str | Iterable[str] | None
     id: str | Data | None
     weight: str | Data | None
+    exposure: str | Data | None
+    family: str | None
+    power: float | None
+    quantile: float | None
+    quantile_columns: Mapping[float, str] | Pairs | None
     model: str | None
     model_version: str | int | None
     unit: str | None

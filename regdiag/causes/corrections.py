@@ -11,7 +11,9 @@ import numpy as np
 
 from regdiag.causes import thresholds
 from regdiag.data.rows import DAY, MISSING, Category, Predictions
-from regdiag.record.schema import Correction, Factor, Summand
+from regdiag.families import Binomial, Family, Poisson
+from regdiag.losses import SQUARED_ERROR, Loss
+from regdiag.record.schema import Correction, Factor, Summand, significant
 from regdiag.stats.numeric import Floats
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -28,7 +30,12 @@ TRANSFORMS: dict[str | None, Callable[[Floats], Floats]] = {
 
 def corrected(rows: Predictions, correction: Correction) -> Floats:
     """These rows' predictions, corrected. Their actuals are not read."""
-    return rows.loss.shifted(rows.predicted, Shape.of_terms(correction.terms, rows).values)
+    links = {
+        "identity": SQUARED_ERROR,
+        "log": Poisson(floor=correction.floor),
+        "logit": Binomial(floor=correction.floor),
+    }
+    return links[correction.link].shifted(rows.predicted, Shape.of_terms(correction.terms, rows).values)
 
 
 def numbers_of(factor: Factor, rows: Predictions) -> Floats:
@@ -94,7 +101,7 @@ class Shape:
         products = (Summand(coefficient=coefficient, factors=factors) for coefficient, factors in pairs)
         return Shape(tuple(products), self.values * values)
 
-    def saved(self, withheld: Collection[str]) -> Correction | None:
+    def saved(self, withheld: Collection[str], working: Loss) -> Correction | None:
         """With like terms gathered. None if it is too large, or needs labels that the report does not show."""
         gathered: dict[str, Summand] = {}
         for term in self.terms:
@@ -102,4 +109,5 @@ class Shape:
                 return None
             earlier = gathered[key].coefficient if (key := repr(term.factors)) in gathered else 0
             gathered[key] = Summand(coefficient=float(f"{earlier + term.coefficient:.12g}"), factors=term.factors)
-        return Correction.model_validate({"terms": [term.model_dump() for term in gathered.values()]})
+        scale = {"link": working.link, "floor": significant(working.floor) if isinstance(working, Family) else 0}
+        return Correction.model_validate({"terms": [term.model_dump() for term in gathered.values()], **scale})

@@ -69,9 +69,16 @@ def _means(x: Floats | Ints, mean: Floats, margin: Floats, label: str = "") -> M
     return charts.mark("means", label, x=x, y=mean, low=mean - margin, high=mean + margin)
 
 
+def _mean_label(rows: Predictions) -> str:
+    if rows.claim.quantile and not rows.claim.is_plain:
+        return words.labelled("Too low by, roughly", rows.unit)
+    labels = {"log": "Actual / expected − 1", "logit": "Change in log-odds"}
+    return labels.get(rows.claim.working.link) or words.labelled("Mean residual", rows.unit)
+
+
 def _residual_plot(title: str, x: Axis, rows: Predictions, *marks: Mark) -> Plot:
     heights = [part for mark in marks for part in (mark.low, mark.high) if part]
-    y = charts.axis(words.labelled("Mean residual", rows.unit), 0, *heights)
+    y = charts.axis(_mean_label(rows), 0, *heights)
     return charts.plot(title, "", x, y, charts.mark("hline", y=0), *marks)
 
 
@@ -86,7 +93,7 @@ def _means_apart(values: Floats, inside: Mask | None, sample: Sample, most: int)
 def along(name: str | None, values: Floats, sample: Sample, inside: Mask | None = None) -> Plot:
     """The mean residual against a column, or without a name against the prediction."""
     known = np.isfinite(values)
-    if known.sum() < FEW_ROWS and sample.rows.smallest_group == 1:
+    if known.sum() < FEW_ROWS and sample.rows.smallest_group == 1 and sample.rows.claim.is_plain:
         x = charts.axis(axis_label(name, sample.rows), values[known])
         y = charts.axis(words.labelled("Residual", sample.rows.unit), 0, sample.residual[known])
         points = charts.mark("points", x=values[known], y=sample.residual[known])
@@ -103,7 +110,7 @@ def axis_label(name: str | None, rows: Predictions) -> str:
 def lines(label: str, title: str, profiles: dict[str, Profile], rows: Predictions) -> Plot:
     """The mean residual against a number, for each of a few sets of rows."""
     x = charts.axis(label, *(profile.x for profile in profiles.values()))
-    y = charts.axis(words.labelled("Mean residual", rows.unit), 0, *(one.levels.mean for one in profiles.values()))
+    y = charts.axis(_mean_label(rows), 0, *(one.levels.mean for one in profiles.values()))
     marks = [charts.mark("line", name, x=profile.x, y=profile.levels.mean) for name, profile in profiles.items()]
     return charts.plot(title, "", x, y, charts.mark("hline", y=0), *marks)
 
@@ -130,14 +137,17 @@ def by_level(
         return _residual_plot(title, x, rows, _means(np.arange(len(shown)), mean, margin))
     order = np.argsort(mean, kind="stable")
     low, high = (mean - margin)[order], (mean + margin)[order]
-    x = charts.axis(words.labelled("Mean residual", rows.unit), 0, low, high)
+    x = charts.axis(_mean_label(rows), 0, low, high)
     y = charts.named_axis("", [words.shorten(labels[level], 2 * NAME_WIDTH) for level in shown[order]])
     ranges = charts.mark("ranges", x=mean[order], y=np.arange(len(shown)), low=low, high=high)
     return charts.plot(title, "", x, y, charts.mark("vline", x=0), ranges)
 
 
 def scores_by(name: str, labels: Sequence[str], scores: Floats, rows: Predictions) -> Plot:
-    return bars(f"{rows.loss.label} by {name}", name, labels, words.labelled(rows.loss.label, rows.unit), scores)
+    label = words.sentence(rows.loss.label)
+    return bars(
+        f"{label} by {name}", name, labels, words.labelled(label, rows.unit if rows.loss.has_unit else None), scores
+    )
 
 
 def bars(title: str, label: str, names: Sequence[str], y_label: str, heights: Floats) -> Plot:

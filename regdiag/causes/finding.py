@@ -28,13 +28,14 @@ class Price:
 
     @staticmethod
     def of_correction(errors: Errors, removed: float) -> "Price":
-        is_later = not math.isclose(errors.total + errors.unfixed, errors.whole)
+        """`removed` is loss."""
+        is_later = not math.isclose(errors.loss + errors.unfixed, errors.whole)
         return Price(min(fraction(removed, errors.whole), 1), errors.score(), errors.score(removed), None, is_later)
 
     @staticmethod
     def of_rows(errors: Errors, inside: Mask, *, removable: bool = True) -> "Price":
         """Rows chosen for their actual cannot fairly be left out of the metric."""
-        share, after = min(fraction(errors.held(inside), errors.whole), 1), errors.without(inside).score()
+        share, after = min(fraction(errors.losses[inside].sum(), errors.whole), 1), errors.without(inside).score()
         return Price(share, errors.score(), after if removable else None, int(np.count_nonzero(inside)))
 
 
@@ -76,6 +77,8 @@ def _signs(sample: Sample) -> dict[Sign, float]:
         "spread": abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
         "heavy_tails": (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / thresholds.HEAVY_TAILS,
     }
+    if not sample.rows.claim.is_plain:  # Skewed residuals of many sizes, whose spread and tails are the claim's.
+        found = {}
     if sample.rows.is_series:
         later, earlier = sample.lag_pairs(1)
         found["memory"] = abs(correlation(residual[later], residual[earlier])) / visible

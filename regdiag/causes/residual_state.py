@@ -12,9 +12,10 @@ from regdiag.causes import thresholds
 from regdiag.causes.columns import Columns, Grouping
 from regdiag.causes.corrections import Shape, levels_of
 from regdiag.data.rows import Predictions
+from regdiag.losses import SQUARED_ERROR, Loss
 from regdiag.stats.groups import means, sums
 from regdiag.stats.lags import lag_pairs
-from regdiag.stats.numeric import Floats, Ints, Mask, fraction, ratio, stratified_positions
+from regdiag.stats.numeric import Floats, Ints, Mask, fraction, lowest_point, ratio, stratified_positions
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,9 @@ class Levels:
 
 @dataclass(frozen=True)
 class Errors:
-    """The loss's working residuals after the causes found so far. Rows set aside have weight 0.
+    """The working residuals after the causes found so far. Rows set aside have weight 0.
 
-    Their weighted squares are the loss to second order, and squared error exactly.
+    Patterns are found by least squares on them, and priced on the loss itself.
     """
 
     rows: Predictions
@@ -51,11 +52,53 @@ class Errors:
     whole: float
     # Error that is gone from the residual but that no listed fix would remove: luck in fitting, and symptoms.
     unfixed: float = 0.0
+    # The corrected predictions, where the residual is not simply the actual less those.
+    fitted: Floats | None = None
 
     @staticmethod
     def of(rows: Predictions) -> Errors:
+        """The plain differences, whatever the claim: a broken pipeline shows best in them."""
+        rows = _worked_on(rows, SQUARED_ERROR)
         residual, weight = rows.working()
-        return Errors(rows, residual, weight, float((weight * residual) @ residual))
+        return Errors(rows, residual, weight, float(weight @ rows.losses()))
+
+    def worked_on(self, loss: Loss, predicted: Floats | None = None) -> Errors:
+        """The same errors, or those of other predictions, as this loss's working residuals."""
+        rows, predicted = _worked_on(self.rows, loss), self.predictions if predicted is None else predicted
+        residual, weight = rows.working(predicted)
+        fitted = None if rows.claim.is_plain else predicted
+        return Errors(rows, residual, weight * self.kept, self.whole, self.unfixed, fitted)
+
+    @property
+    def predictions(self) -> Floats:
+        return self.rows.actual - self.residual if self.fitted is None else self.fitted
+
+    @property
+    def is_squared(self) -> bool:
+        """Whether the weighted squares are the loss itself."""
+        return self.rows.loss == self.rows.claim.working == SQUARED_ERROR
+
+    @cached_property
+    def _row_weights(self) -> Floats:
+        weight = self.rows.weight
+        return self.weight if self.is_squared else self.kept * (1.0 if weight is None else weight / weight.mean())
+
+    @cached_property
+    def losses(self) -> Floats:
+        """Each row's weighted loss."""
+        return (
+            self.weighted * self.residual if self.is_squared else self._row_weights * self.rows.losses(self.predictions)
+        )
+
+    @cached_property
+    def loss(self) -> float:
+        return self.total if self.is_squared else float(self.losses.sum())
+
+    @property
+    def least(self) -> float:
+        """The smallest gain worth a reader's time: a real part of the error, or a noticeable change in every row."""
+        noticeable = self.rows.claim.working.noticeable or np.inf
+        return float(min(thresholds.LEAST_SHARE * self.total, noticeable**2 * self.mass))
 
     @cached_property
     def weighted(self) -> Floats:
@@ -80,19 +123,18 @@ class Errors:
     @property
     def rms(self) -> float:
         """The typical size of a residual."""
-        return float(np.sqrt(fraction(self.total + self.unfixed, self.mass)))
+        return float(np.sqrt(fraction(self.total + self.unfixed * self.is_squared, self.mass)))
 
     def score(self, removed: float = 0) -> float:
-        """The loss's own metric, such as RMSE, once so much more of the error is gone."""
-        curvature = self.rows.loss.curvature(self.rows.predicted)
-        mass = self.mass if curvature is None else float((self.weight / curvature).sum())
-        return float(self.rows.loss.score(fraction(max(self.total + self.unfixed - removed, 0), mass)))
+        """The loss's own metric, such as RMSE, once so much more of the loss is gone."""
+        left = max(self.loss + self.unfixed - removed, 0)
+        return float(self.rows.loss.score(fraction(left, float(self._row_weights.sum()))))
 
     def scores(self, codes: Any, size: int = 0) -> Floats:
         """The same for each group."""
-        curvature = self.rows.loss.curvature(self.rows.predicted)
-        mass = sums(codes, self.weight if curvature is None else self.weight / curvature, size)
-        return np.asarray(self.rows.loss.score(ratio(sums(codes, self.weighted * self.residual, size), mass)))
+        return np.asarray(
+            self.rows.loss.score(ratio(sums(codes, self.losses, size), sums(codes, self._row_weights, size)))
+        )
 
     def mean(self, values: Floats) -> float:
         return fraction(float(self.weight @ values), self.mass)
@@ -134,32 +176,68 @@ class Errors:
     def minus(self, correction: Floats | float) -> Self:
         return replace(self, residual=self.residual - correction)
 
+    def corrected(self, change: Floats) -> Errors:
+        """After the predictions have moved, which under a link also changes the weights."""
+        working = self.rows.claim.working
+        return (
+            self.minus(change) if self.fitted is None else self.worked_on(working, working.shifted(self.fitted, change))
+        )
+
+    def best_multiple(self, shape: Floats) -> float:
+        """Least squares give one Newton step. Other losses than squared error need a search along it."""
+        multiple, working = self.fit(shape)[0], self.rows.claim.working
+        if self.fitted is None:
+            return multiple
+
+        def loss(step: float) -> float:
+            moved = working.shifted(self.predictions, step * multiple * shape)
+            return float(self._row_weights @ working(self.rows.actual, moved))
+
+        return multiple * lowest_point(loss, 0, 4, within=0.005)
+
     def absorbing(self, symptom: Floats) -> Self:
         """Hide a pattern from the rest of the search, without counting it as fixed in later scores."""
         left = self.minus(symptom)
-        return replace(left, unfixed=self.unfixed + self.total - left.total)
+        return replace(left, unfixed=self.unfixed + self.loss - left.loss)
 
     def without(self, rows: Mask) -> Self:
         return replace(self, weight=np.where(rows, 0.0, self.weight))
 
     def sample(self, earlier: Sample | None = None) -> Sample:
         """The rows to search. An earlier sample of the same rows lends its prepared columns."""
-        positions = stratified_positions(self.size, thresholds.SAMPLE_ROWS)
+        positions = stratified_positions(self.size, sample_rows(self.rows))
         if self.size < len(self.rows):
             positions = np.flatnonzero(self.kept)[positions]
-        if earlier is not None and np.array_equal(earlier.positions, positions):
+        if (
+            earlier is not None
+            and earlier.rows.claim == self.rows.claim
+            and np.array_equal(earlier.positions, positions)
+        ):
             columns = earlier.columns
         elif len(positions) == len(self.rows):
             columns = Columns(self.rows)
         else:
             columns = Columns(self.rows.take(positions))
+        return self.at(positions, columns)
+
+    def at(self, positions: Ints, columns: Columns) -> Sample:
         residual, weight = self.residual[positions], self.weight[positions]
         return Sample(columns.rows, residual, weight, self.whole, columns=columns, positions=positions)
 
 
+def sample_rows(rows: Predictions) -> int:
+    """Where most actuals are zero, the others carry nearly all that can be learned."""
+    informative = 1.0 if rows.claim.working.link == "identity" else 2 * float(np.mean(rows.actual != 0))
+    return round(thresholds.SAMPLE_ROWS / min(max(informative, 1 / thresholds.SPARSE_SAMPLE), 1))
+
+
+def _worked_on(rows: Predictions, loss: Loss) -> Predictions:
+    return rows if rows.claim.working == loss else replace(rows, claim=replace(rows.claim, working=loss))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Sample(Errors):
-    """Up to `thresholds.SAMPLE_ROWS` of the rows, none of them set aside, with their columns ready to search."""
+    """Up to `sample_rows` of the rows, none of them set aside, with their columns ready to search."""
 
     columns: Columns
     positions: Ints
@@ -172,8 +250,15 @@ class Sample(Errors):
     def local_variance(self) -> Floats:
         """The squared error to expect of each row, given its prediction."""
         bins = self.columns.prediction_bins
-        expected = 1.0 if self.rows.expected_spread is None else self.rows.expected_spread**2
-        return means(bins, self.residual**2 / expected)[bins] * expected
+        return means(bins, self.residual**2 / self.expected_variance)[bins] * self.expected_variance
+
+    @cached_property
+    def expected_variance(self) -> Floats | float:
+        """Of each residual, up to a factor."""
+        rows = self.rows
+        if (curvature := rows.claim.working.curvature(rows.predicted)) is not None:
+            return 1 / (curvature * rows.exposures)
+        return 1.0 if rows.expected_spread is None or not rows.claim.is_plain else rows.expected_spread**2
 
     @cached_property
     def actual_counts(self) -> tuple[Floats, Ints]:

@@ -38,6 +38,7 @@ from regdiag.causes.spread import heteroscedasticity, segment_noise
 from regdiag.causes.spread.sizes import Spread, Unevenness
 from regdiag.causes.stories import Scene, describe_search, told
 from regdiag.data.rows import Predictions
+from regdiag.losses import SQUARED_ERROR, Loss
 from regdiag.record.schema import OWN_SIGN, Hypothesis, Plot, hypothesis_plot
 from regdiag.stats.numeric import Mask, fraction
 
@@ -91,7 +92,7 @@ def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     search = Search(errors, errors.sample(), fewest, findings)
     del errors  # Its arrays are as long as the table, and the search replaces them as it goes.
     if finished := search.find_faults():
-        search.find_causes_in_the_rest()
+        search.find_causes_in_the_rest(rows.claim.working)
     ranked = sorted(findings, key=lambda pair: -pair[0].priority)[: thresholds.MOST_HYPOTHESES]
     # What is listed as a cause is not also listed as a symptom.
     listed = {OWN_SIGN.get(finding.story.partition(".")[0]) for finding, _ in ranked}
@@ -126,15 +127,28 @@ class Search:
             self.hides_prices |= 0 < set_aside < self.errors.rows.smallest_group
         return True
 
-    def find_causes_in_the_rest(self) -> None:
-        least, least_overall = (thresholds.LEAST_SHARE * errors.total for errors in (self.sample, self.errors))
-        priority = self._find_corrections(least, least_overall)
-        if (fresh := self.sample).total <= least:
+    def _work_on(self, loss: Loss) -> None:
+        if loss != self.errors.rows.claim.working:
+            self.errors = self.errors.worked_on(loss)
+            self.sample = self.errors.sample()
+
+    def find_causes_in_the_rest(self, working: Loss) -> None:
+        self._work_on(working)
+        least, rows = self.sample.least, self.errors.rows
+        priority = self._find_corrections(least, self.errors.least)
+        if self.sample.total <= least:
             return
+        if rows.claim.quantile:  # Which side the actuals fall on hides most of their memory, and all of their spread.
+            self._work_on(SQUARED_ERROR)
+            self.errors = self.errors.absorbing(np.full(len(rows), self.errors.mean(self.errors.residual)))
+            self.sample = self.errors.sample(self.sample)
+        fresh = self.sample
         if (lingering := autocorrelation.find(self.errors, self.sample)) and lingering.left:
             self._add(replace(lingering.finding, priority=min(thresholds.LINGERING_PRIORITY, priority)))
             # What lingers from earlier steps would blur which rows are noisy.
             fresh = replace(fresh, residual=lingering.left.residual[fresh.positions])
+        if rows.claim.quantile and not rows.intervals:
+            return
         for distorts in self.distortions:
             fresh = self._without(fresh, distorts(fresh.rows))
         spread, proposers = Spread.of(fresh), list(SPREADS)
@@ -165,11 +179,14 @@ class Search:
         fresh_gain = on_fresh_rows(gain, (errors.total - gain) / (errors.size - pattern.parameters), pattern)
         if fresh_gain < least_gain * 0.75:  # Some slack, because the sample put it over the line.
             return
-        price, correction = Price.of_correction(errors, fresh_gain), shape * multiple
+        correction = shape * (multiple if errors.is_squared else errors.best_multiple(shape.values))
+        left = errors.corrected(correction.values)
+        removed = gain if errors.is_squared else max(errors.loss - left.loss, 0)
+        price = Price.of_correction(errors, fresh := removed * fresh_gain / gain)
         finding = pattern.describe(errors, self.sample)
         finding = replace(finding, columns=pattern.columns, price=price, correction=correction, priority=priority)
-        left = replace(errors.minus(correction.values), unfixed=errors.unfixed + gain - fresh_gain)
-        sample = replace(self.sample, residual=left.residual[self.sample.positions])
+        left = replace(left, unfixed=errors.unfixed + removed - fresh)
+        sample = left.at(self.sample.positions, self.sample.columns)
         # What still scatters in a broken place is the same fault, and would return under other names.
         self._move_on(finding, left, sample if pattern.broken is None else self._without(sample, pattern.broken))
 

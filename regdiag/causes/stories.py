@@ -7,13 +7,15 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined, Template, pass_context
 
 from regdiag import words
 from regdiag.causes import thresholds
 from regdiag.causes.finding import Finding, Price
-from regdiag.causes.residual_state import Errors
+from regdiag.causes.residual_state import Errors, sample_rows
 from regdiag.data.rows import MISSING, Predictions
+from regdiag.losses import Pinball
 from regdiag.record.schema import SYMPTOMS, Condition, Hypothesis, Plot
 
 # In this order, so that each can use those before it.
@@ -39,9 +41,21 @@ class Scene:
     def amount(self, value: float) -> str:
         return words.amount(value, self.rows.unit)
 
+    def scored(self, value: float) -> str:
+        """A value of the loss's metric."""
+        return words.amount(value, self.rows.unit if self.rows.loss.has_unit else None)
+
     def offset(self, mean: float) -> str:
-        is_small = abs(mean) < thresholds.NEGLIGIBLE_OFFSET * self.typical_error
-        return "about right" if is_small else f"{self.amount(abs(mean))} {words.direction(mean)}"
+        """What a mean working residual says of the predictions."""
+        working, side = self.rows.claim.working, words.direction(mean)
+        if abs(mean) < min(thresholds.NEGLIGIBLE_OFFSET * self.typical_error, working.noticeable / 5 or np.inf):
+            return "about right"
+        if isinstance(working, Pinball):
+            return f"{side} ({words.percent(working.level - mean / working.sparsity)} of actuals lie below)"
+        if working.link == "identity":
+            return f"{self.amount(abs(mean))} {side}"
+        what, factor = ("actuals", max(1 + mean, 0)) if working.link == "log" else ("odds", np.exp(min(mean, 20)))
+        return f"{side} ({what} {'' if working.link == 'log' else 'about '}{factor:,.2f} times the expected)"
 
     def value(self, value: float) -> str:
         """An actual or a prediction, with the digits that tell it from its neighbours."""
@@ -60,16 +74,20 @@ def told(finding: Finding, scene: Scene, withheld: Collection[str]) -> tuple[Hyp
     story, price = _stories()[kind] | (_stories()[kind][variant] if variant else {}), finding.price
     known = {**vars(finding), **finding.facts, "scene": scene, "score": scene.score, "is_adjusted": scene.is_adjusted}
     known |= {"metric": scene.rows.loss.label, "loss": scene.rows.loss.name, "column": next(iter(finding.columns), "")}
+    known |= {"claim": scene.rows.claim, "is_input": known["column"] in scene.rows.claim.features}
     known |= {"place": _place(finding.conditions[0])} if finding.conditions else {}
     for name, text in (*story.get("let", {}).items(), *((part, story.get(part, "")) for part in PARTS)):
         known[name] = _template(text).render(known) if "{" in text else text
+    known["evidence"] = (
+        words.sentence(known["evidence"]) if known["evidence"].startswith(known["metric"]) else known["evidence"]
+    )
     if scene.is_adjusted:  # Otherwise they would seem to contradict the report's tables, which show the raw residuals.
         known["evidence"] = f"With the other causes allowed for: {known['evidence']}"
         known["verify"] = f"Correct for the other causes first. {known['verify']}"
     known |= {"kind": finding.kind or kind, "symptoms": [SYMPTOMS[sign] for sign in finding.signs]}
     known |= {"share": price and price.share, "rmse_after": price and price.after}
     known["gain"] = "" if finding.facts.get("hides_price") else known["gain"] or _gain(price, known["doing"], scene)
-    known["correction"] = finding.correction and finding.correction.saved(withheld)
+    known["correction"] = finding.correction and finding.correction.saved(withheld, scene.rows.claim.working)
     hypothesis = Hypothesis(**{name: known[name] for name in Hypothesis.model_fields})
     return hypothesis, finding.plot.model_copy(update={"caption": known["caption"]})
 
@@ -81,7 +99,7 @@ def _place(condition: Condition) -> str:
 def _gain(price: Price | None, doing: str, scene: Scene) -> str:
     if price is None:
         return ""
-    loss, before, after = scene.rows.loss, scene.amount(price.before), scene.amount(price.after or 0)
+    loss, before, after = scene.rows.loss, scene.scored(price.before), scene.scored(price.after or 0)
     share, doing = f"{words.percent(price.share)} of the {loss.name}", doing or "Correcting it"
     if price.rows is None:
         doing = f"After the fixes above, {doing[0].lower()}{doing[1:]}" if price.follows_other_fixes else doing
@@ -104,8 +122,8 @@ def describe_search(rows: Predictions, *, finished: bool) -> str:
     missed = [] if features else ["features and segments, as the table has none"]
     missed += [] if rows.time else ["causes in time, as there is no time column"]
     text = f"Searched for {words.listing(covered, most=len(covered))}."
-    if len(rows) > thresholds.SAMPLE_ROWS:
-        text += f" The search used a fixed sample of {thresholds.SAMPLE_ROWS:,} rows, and each cause was confirmed and"
+    if len(rows) > (sampled := sample_rows(rows)):
+        text += f" The search used a fixed sample of {sampled:,} rows, and each cause was confirmed and"
         text += f" priced on all {len(rows):,}."
     return f"{text} Not searched: {'; '.join(missed)}." if missed else text
 
@@ -123,7 +141,9 @@ def _template(text: str) -> Template:
     environment = Environment(undefined=StrictUndefined)  # Plain text, which each format escapes in its own way.
     plain = "number plain percent count direction shorten to_scale among".split()
     environment.filters |= {name: getattr(words, name) for name in plain}
-    environment.filters |= {name: in_scene(getattr(Scene, name)) for name in ("amount", "offset", "value", "in_full")}
+    environment.filters |= {
+        name: in_scene(getattr(Scene, name)) for name in ("amount", "scored", "offset", "value", "in_full")
+    }
     environment.filters.update(rows=in_scene(Scene.counted), clue=lambda name: CLUE.format(name) if name else "")
     environment.filters["may_be_used"] = "First ask whether {} is known at prediction time and may be used.".format
     return environment.from_string(text)

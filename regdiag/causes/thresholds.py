@@ -4,6 +4,7 @@
 FEWEST_TO_SEARCH = 8  # No pattern can be told from chance in fewer rows.
 FEWEST_IN_GROUP = 5  # Fewer rows are an anecdote.
 SAMPLE_ROWS = 20_000  # Enough to see a pattern worth 1% of the error, and to hold 20 rows of a level with 0.1% of them.
+SPARSE_SAMPLE = 5  # The sample grows up to so many times where most actuals are zero.
 MOST_HYPOTHESES, MOST_CORRECTIONS = 6, 4
 FALSE_ALARM = 0.001  # That one kind of cause accuses a sound model, after allowing for every place it looked.
 LEAST_SHARE = 0.02  # Smaller patterns are in every real model, and not worth a reader's time.
@@ -12,6 +13,9 @@ NEGLIGIBLE_OFFSET = 0.02  # Of the typical error: not worth its digits.
 VISIBLE_CORRELATION, HEAVY_TAILS = 0.15, 3.0  # A correlation that shows in a plot, and an excess kurtosis that does.
 MOST_SAVED_LEVELS = 2_000  # A correction with more would swell the record.
 LEAST_EXCESS = 0.04  # The extra error of noisy rows that is worth reading about.
+
+# Among counts, and among amounts, a row is a data error only if its deviance is so many times any other's.
+COUNT_GAP, AMOUNT_GAP = 3, 25
 
 # Ranking. A plain explanation counts for more, so that it wins when a richer one fits hardly better.
 BIAS_PREFERENCE, LEVEL_PREFERENCE = 1.05, 1.15

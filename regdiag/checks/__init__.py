@@ -10,6 +10,7 @@ import numpy as np
 from regdiag.checks.autocorrelation import autocorrelation
 from regdiag.checks.bounds import bounds
 from regdiag.checks.calibration import calibration
+from regdiag.checks.dispersion import dispersion, zeros
 from regdiag.checks.heteroscedasticity import heteroscedasticity
 from regdiag.checks.interval_coverage import interval_coverage
 from regdiag.checks.linearity import linearity
@@ -23,6 +24,8 @@ CHECKS: dict[str, tuple[str, Callable[[Subject], Check]]] = {
     "calibration": ("Calibration", calibration),
     "linearity": ("Linearity", linearity),
     "heteroscedasticity": ("Even spread", heteroscedasticity),
+    "dispersion": ("Dispersion", dispersion),
+    "zeros": ("Zeros", zeros),
     "autocorrelation": ("Independence", autocorrelation),
     "stability": ("Stability", stability),
     "normality": ("Normality", normality),
@@ -45,6 +48,8 @@ TESTS = {
     "shapiro_wilk": "Shapiro-Wilk",
     "kolmogorov_smirnov": "Kolmogorov-Smirnov",
     "binomial": "Binomial",
+    "pearson": "Pearson's χ² for each row",
+    "zero_count": "Zeros seen over expected",
 }
 
 

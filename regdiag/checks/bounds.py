@@ -11,6 +11,12 @@ from regdiag.stats.summaries import largest
 
 
 def bounds(subject: Subject) -> Check:
+    if (family := subject.rows.claim.family) and (count := subject.rows.claim.impossible):
+        impossible = family.cannot_predict(subject.rows.actual, subject.rows.predicted)
+        positions = largest(impossible * (1 + np.abs(subject.rows.predicted)), LISTED_ROWS)
+        summary = f"The {family.title} family rules out {words.count(count, 'prediction')}."
+        listed = RowList(count=count, worst=listed_rows(subject.rows, positions))
+        return Check(verdict="fail", summary=summary, size=count / len(subject.rows), rows=listed)
     if subject.settings.bounds is None:
         return not_run("no --bounds are given")
     rows, (low, high) = subject.rows, subject.settings.bounds

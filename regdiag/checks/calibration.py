@@ -1,32 +1,36 @@
-"""Are the predictions right on average, at every level?"""
+"""Are the predictions right on average, at every level? For a quantile: does its share of the actuals lie below?"""
 
 import numpy as np
 
 from regdiag import words
-from regdiag.checks.subject import Subject, not_run, statistic, verdict
+from regdiag.checks.subject import FAIL_SHARE, WARN_SHARE, Subject, not_run, statistic, verdict
+from regdiag.families import actual_over_expected
+from regdiag.losses import Pinball
 from regdiag.record.schema import Check
-from regdiag.stats.numeric import Floats
+from regdiag.stats.numeric import Floats, fraction
 
-# Shares of the loss that shifting and stretching the predictions would remove.
-WARN, FAIL = 0.02, 0.10
-OFFSET_AND_TILT = slice(2)
+OFFSET, OFFSET_AND_TILT = slice(1), slice(2)
+# The odds of lying below a quantile, over those claimed: a 90% quantile warns at 87.8% and fails at 85.7%.
+WARN_ODDS, FAIL_ODDS = 1.25, 1.5
 
 
 def calibration(subject: Subject) -> Check:
     if subject.why_untestable:
         return not_run(subject.why_untestable)
-    terms = len(subject.line.params)
+    if quantile := subject.rows.claim.quantile:
+        return _of_quantile(subject, quantile)
+    terms, working = len(subject.line.params), subject.rows.claim.working
     if subject.line_is_exact:
         test = statistic(np.inf)
     else:
         joint = subject.line.f_test(np.eye(terms))
         test = statistic(float(joint.fvalue), float(joint.pvalue), terms)
     shares, p_value = subject.curve.shares(OFFSET_AND_TILT), subject.curve.p_value(OFFSET_AND_TILT)
-    size = float(shares.sum())
-    result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
+    size = subject.curve.size(OFFSET_AND_TILT, working.noticeable)
+    result = verdict(p_value, size=size, warn=WARN_SHARE, fail=FAIL_SHARE)
     if result != "pass":
         summary = _fault(subject, shares) + subject.without_wild_rows
-    elif size < WARN:
+    elif size < WARN_SHARE:
         summary = "Predictions have no offset or tilt large enough to matter."
     else:
         summary = "No offset or tilt stands out from noise."
@@ -35,13 +39,35 @@ def calibration(subject: Subject) -> Check:
 
 def _fault(subject: Subject, shares: Floats) -> str:
     """The offset, the tilt or both: whichever hold a fair part of the fault."""
-    rows, tame = subject.rows, subject.tame
+    rows, tame, is_plain = subject.rows, subject.tame, subject.rows.claim.is_plain
     residual, weight = (part[tame] for part in rows.working())
-    named, faults = shares >= shares.sum() / 5, []
-    if named[0]:
-        bias = float(np.average(residual, weights=weight))
+    named, faults, bias = shares >= shares.sum() / 5, [], float(np.average(residual, weights=weight))
+    if named[0] and is_plain:
         faults.append(f"predictions run {words.amount(abs(bias), rows.unit)} {words.direction(bias)}")
+    elif named[0]:
+        ratio = actual_over_expected(rows.actual, rows.predicted, rows.weight)
+        faults.append(f"the actuals add up to {words.number(ratio)} times the expected")
     if named[1:].any():
-        covariance = np.cov(rows.predicted[tame], rows.actual[tame], aweights=weight)
-        faults.append(f"actuals move {words.number(covariance[0, 1] / covariance[0, 0])} times as far as predictions")
-    return f"{words.sentence(', and '.join(faults))}: {words.percent(shares[named].sum())} of the {rows.loss.name}."
+        covariance = np.cov(rows.claim.working.linked(rows.predicted[tame]), residual, aweights=weight)
+        slope = 1 + covariance[0, 1] / covariance[0, 0] / (1 + bias if rows.claim.working.link == "log" else 1)
+        faults.append(f"actuals move {words.number(slope)} times as far as predictions")
+    held = f": {words.percent(shares[named].sum())} of the {rows.loss.name}" if is_plain else ""
+    return f"{words.sentence(', and '.join(faults))}{held}."
+
+
+def _of_quantile(subject: Subject, quantile: Pinball) -> Check:
+    from scipy.stats import binomtest
+
+    rows, level = subject.rows, quantile.level
+    below = float(np.average(quantile.is_below(rows.actual, rows.predicted), weights=rows.weight))
+    effective = len(rows) if rows.weight is None else round(rows.weight.sum() ** 2 / (rows.weight @ rows.weight))
+    test = statistic(100 * below, p_value := float(binomtest(round(below * effective), effective, level).pvalue))
+    odds = min(max(fraction(below * (1 - level), (1 - below) * level), 0.01) if below < 1 else 100, 100)
+    size = max(odds, 1 / odds)
+    result = verdict(max(p_value, subject.curve.p_value(OFFSET)), size=size, warn=WARN_ODDS, fail=FAIL_ODDS)
+    summary = f"{words.plain(100 * below, 3)}% of actuals lie below the {words.plain(100 * level)}% quantile"
+    if result != "pass":
+        summary += f", so it runs {words.direction(level - below)}"
+    elif size >= WARN_ODDS:
+        summary += ", which may be chance"
+    return Check(verdict=result, summary=f"{summary}.", size=size, tests={"binomial": test})

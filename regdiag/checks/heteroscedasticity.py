@@ -20,7 +20,9 @@ CHUNK_CELLS = 1_000_000
 def heteroscedasticity(subject: Subject) -> Check:
     if subject.why_untestable:
         return not_run(subject.why_untestable)
-    rows = subject.rows
+    rows, claim = subject.rows, subject.rows.claim
+    if claim.quantile and not rows.intervals:
+        return not_run("one quantile claims no spread")
     on_features = {"breusch_pagan_features": _on_features(rows)} if rows.numbers else {}
     if subject.distinct_predictions == 1:
         return not_run("every prediction is the same", on_features)
@@ -34,6 +36,8 @@ def heteroscedasticity(subject: Subject) -> Check:
         "spearman": _spearman(rows.predicted, rows.by_prediction, np.abs(residual)),
         **on_features,
     }
+    if (claim.recognised and not rows.is_sparse_counts) or (claim.family and not claim.has_distribution):
+        return not_run("such actuals must spread more where the prediction is higher", tests)
     ranked = tests["spearman"]
     predicted = rows.predicted
     if not subject.tame.all():  # A wild row tilts the line, and so every other row's distance from it.
@@ -46,10 +50,10 @@ def heteroscedasticity(subject: Subject) -> Check:
         return not_run("too few rows have different predictions", tests)
     ratio, p_value, wide, narrow = fifths
     # The ranks of small counts follow the prediction even when their variance is right.
-    if ranked.p_value is not None and not rows.is_sparse_counts:
+    if ranked.p_value is not None and (claim.family or not rows.is_sparse_counts):
         p_value = 2 * min(p_value, ranked.p_value)
     result = verdict(p_value, size=ratio, warn=WARN, fail=FAIL)
-    beyond = "" if rows.expected_spread is None else ", given the spread expected of each row"
+    beyond = "" if rows.expected_spread is None and not claim.family else ", given the spread expected of each row"
     if result != "pass":
         times = f"over {LARGEST_RATIO:g}" if ratio == LARGEST_RATIO else words.number(ratio, 2)
         summary = f"Errors scatter {times} times as widely for {wide} predictions as for {narrow} ones{beyond}."
@@ -107,7 +111,7 @@ def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:
 
 def _on_features(rows: Predictions) -> Statistic:
     """Koenker's test from cross-products, a chunk at a time: statsmodels would hold several copies of every feature."""
-    squares = rows.loss(rows.actual, rows.predicted)
+    squares = rows.diagnostic_residual**2
     columns = [values for values in rows.numbers.values() if np.isfinite(values).any()]
     if _all_alike(squares) or not columns:
         return statistic(np.nan)

@@ -1,38 +1,57 @@
-"""Do the prediction intervals hold as many actuals as they promise, overall and in each segment?"""
+"""Do the prediction intervals hold as many actuals as they promise, overall, in each tail and in each segment?"""
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, bdtrc
 
 from regdiag import words
 from regdiag.checks.subject import EVIDENCE, Subject, not_run, statistic, verdict
 from regdiag.data.rows import Predictions
 from regdiag.record.schema import Check
 from regdiag.stats.groups import sums
+from regdiag.stats.numeric import varies
 
 # Misses over promised misses: a 90% interval warns below 87.5% and fails below 85%.
 WARN, FAIL = 1.25, 1.5
 # Intervals that miss less than half as often as promised are wider than they need be.
 TOO_WIDE = 0.5
+SEVERITY = ("pass", "warn", "fail")
 
 
 def interval_coverage(subject: Subject) -> Check:
-    rows, promised = subject.rows, (subject.settings.coverage or 0) / 100
-    covered = rows.is_covered
-    if covered is None or rows.lower is None or rows.upper is None:
+    """The worst of the intervals, and among equals the widest."""
+    if not subject.rows.intervals:
         return not_run("no prediction interval is given")
+    checks = (_of_interval(subject.rows, coverage) for coverage in sorted(subject.rows.intervals, reverse=True))
+    return max(checks, key=lambda check: SEVERITY.index(check.verdict))
+
+
+def _of_interval(rows: Predictions, coverage: float) -> Check:
     from scipy.stats import binomtest
 
-    share = float(covered.mean())
+    (lower, upper), covered, promised = rows.intervals[coverage], rows.is_covered(coverage), coverage / 100
+    share, looked_at = float(covered.mean()), len(rows.intervals)
     p_value = float(binomtest(int(covered.sum()), len(rows), promised).pvalue)
     misses = (1 - share) / (1 - promised)
-    result = verdict(p_value, size=misses, warn=WARN, fail=FAIL)
-    summary = f"{words.plain(100 * share, 3)}% of actuals lie inside the {words.plain(100 * promised)}% interval"
+    result = verdict(p_value * looked_at, size=misses, warn=WARN, fail=FAIL)
+    summary = f"{words.plain(100 * share, 3)}% of actuals lie inside the {words.plain(coverage)}% interval"
     if worst := _worst_level(rows, covered, promised):
         result, summary = "fail" if result == "fail" else "warn", f"{summary}, and only {worst}"
     # An interval of whole numbers cannot hold exactly its share of small counts.
     elif misses < TOO_WIDE and p_value < EVIDENCE and not rows.is_sparse_counts:
         result, summary = "warn", f"{summary}, so it is wider than it need be"
-    if absent := int((np.isnan(rows.lower) | np.isnan(rows.upper)).sum()):
+    tails, each = (
+        [int(np.count_nonzero(side)) for side in (rows.actual < lower, rows.actual > upper)],
+        (1 - promised) / 2,
+    )
+    # An end that never moves is a natural limit, and leaves all the misses to the other.
+    if all(varies(end[np.isfinite(end)]) for end in (lower, upper) if np.isfinite(end).any()):
+        chance = float(bdtrc(max(tails) - 1, len(rows), each)) * 2 * looked_at
+        of_tail = verdict(chance, size=max(tails) / len(rows) / each, warn=WARN, fail=FAIL)
+        if SEVERITY.index(of_tail) > SEVERITY.index(result):
+            below, above = (words.percent(count / len(rows)) for count in tails)
+            result = of_tail
+            summary += f"; {below} lie below it and {above} above, where each should be {words.plain(100 * each, 3)}%"
+    if absent := int((np.isnan(lower) | np.isnan(upper)).sum()):
         summary += f"; {words.count(absent, 'row')} without an interval count as outside"
     tests = {"binomial": statistic(100 * share, p_value)}
     return Check(verdict=result, summary=f"{summary}.", size=misses, tests=tests)

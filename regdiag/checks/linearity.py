@@ -1,12 +1,13 @@
 """Does the error bend with the prediction?"""
 
+import numpy as np
+
 from regdiag import words
-from regdiag.checks.subject import Subject, not_run, statistic, verdict
+from regdiag.checks.subject import FAIL_SHARE, WARN_SHARE, Subject, not_run, statistic, verdict
 from regdiag.record.schema import Check, Statistic
+from regdiag.stats.numeric import standardised, varies
 from regdiag.stats.regression import regression
 
-# Shares of the loss that a curve removes beyond a straight line.
-WARN, FAIL = 0.02, 0.10
 BEND = slice(2, None)
 
 
@@ -18,17 +19,26 @@ def linearity(subject: Subject) -> Check:
         return not_run("the prediction takes only two values" if degree else "every prediction is the same")
     if subject.line_is_exact:
         return not_run("the actuals lie exactly on a line through the predictions")
-    cubic = regression(subject.residual, subject.score, degree)
+    claim, residual, line = subject.rows.claim, subject.residual, subject.line
+    if claim.quantile:  # Its error bends wherever the spread does. Which side the actual falls on must not.
+        if not varies(residual := subject.rows.working()[0]):
+            return not_run("every actual lies on one side of its prediction")
+        line = regression(residual := standardised(residual), subject.score, 1)
+    cubic = regression(residual, subject.score, degree)
     reset = Statistic(why="the powers of the prediction are collinear")
     if cubic is not None:
-        f_value, chance, _ = cubic.compare_f_test(subject.line)
+        f_value, chance, _ = cubic.compare_f_test(line)
         reset = statistic(f_value, chance, degree - 1)
-    size, p_value = float(subject.curve.shares(BEND).sum()), subject.curve.p_value(BEND)
-    result = verdict(p_value, size=size, warn=WARN, fail=FAIL)
-    if result != "pass":
+    size, p_value = subject.curve.size(BEND, claim.working.noticeable), subject.curve.p_value(BEND)
+    result = verdict(p_value, size=size, warn=WARN_SHARE, fail=FAIL_SHARE)
+    if result != "pass" and not claim.is_plain:
+        change = words.percent(np.sqrt(subject.curve.shares(BEND).sum()) * subject.curve.typical)
+        summary = "The error bends with the prediction" + ("." if claim.quantile else f", typically by {change} of it.")
+    elif result != "pass":
         summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it."
-    elif size < WARN:
-        summary = f"A curve would remove under {words.percent(WARN)} of the {subject.rows.loss.name}."
+    elif size < WARN_SHARE:
+        plain = f"A curve would remove under {words.percent(WARN_SHARE)} of the {claim.loss.name}."
+        summary = plain if claim.is_plain else "No bend is large enough to matter."
     else:
         summary = "No bend stands out from noise."
     summary += subject.without_wild_rows

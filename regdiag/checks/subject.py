@@ -22,6 +22,8 @@ FEWEST_ROWS = 8
 MOST_WILD = 5
 # Several checks run on every report, so 5% would flag most sound models somewhere.
 EVIDENCE = 0.01
+# Shares of the loss that a curve in the prediction would remove. A noticeable change warns too, and twice that fails.
+WARN_SHARE, FAIL_SHARE = 0.02, 0.10
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Subject:
 
     @cached_property
     def score(self) -> Floats:
-        return standardised(self.rows.predicted)
+        return standardised(self.rows.loss.linked(self.rows.predicted))
 
     @cached_property
     def line(self) -> Any:
@@ -72,9 +74,10 @@ class Subject:
 
     @cached_property
     def tame(self) -> Mask:
-        """All rows but the few wild ones, which must not decide a verdict. Rare large counts are not wild."""
+        """All rows but the few wild ones, which must not decide a verdict. Large counts or claims are not wild."""
         kept = np.ones(len(self.rows), bool)
-        for values in () if self.rows.is_sparse_counts else (self.rows.predicted, self.rows.diagnostic_residual):
+        is_skewed = self.rows.is_sparse_counts or self.rows.claim.working.link != "identity"
+        for values in () if is_skewed else (self.rows.predicted, self.rows.diagnostic_residual):
             low, high = range_without_outliers(values, MOST_WILD)
             kept &= (low <= values) & (values <= high)
         return kept
@@ -89,7 +92,7 @@ class Subject:
         """The tame rows' residuals fitted by powers of the prediction, each made orthogonal to those before it."""
         tame = slice(None) if self.tame.all() else self.tame
         residual, weight = (part[tame] for part in self.rows.working())
-        score, root = standardised(self.rows.predicted[tame]), np.sqrt(weight)
+        score, root = standardised(self.rows.claim.working.linked(self.rows.predicted[tame])), np.sqrt(weight)
         left = residual * root
         total, basis, fitted = float(left @ left) or 1.0, list[Floats](), []
         for power in range(self.distinct_predictions):
@@ -103,7 +106,8 @@ class Subject:
             left -= fitted[-1] * term
         ways = [block[tame] for block in self.blocks or [np.arange(len(self.rows))]]
         scores = [np.array([sums(block, left * term) for term in basis]) for block in ways]
-        return Curve(np.array(fitted) / np.sqrt(total), [by_block / np.sqrt(total) for by_block in scores])
+        unit, typical = np.sqrt(total), float(np.sqrt(total / weight.sum()))
+        return Curve(np.array(fitted) / unit, [by_block / unit for by_block in scores], typical)
 
 
 @dataclass(frozen=True)
@@ -112,10 +116,18 @@ class Curve:
 
     parts: Floats
     scores: list[Floats]
+    # The root mean square of the working residual.
+    typical: float
 
     def shares(self, powers: slice) -> Floats:
         """Of the loss."""
         return self.parts[powers] ** 2
+
+    def size(self, powers: slice, noticeable: float) -> float:
+        """Their share, or if the change that they call for is large in itself, the share that counts the same."""
+        share = float(self.shares(powers).sum())
+        change = math.sqrt(share) * self.typical / noticeable if noticeable else 0
+        return max(share, min(WARN_SHARE * change ** math.log2(FAIL_SHARE / WARN_SHARE), 1))
 
     def p_value(self, powers: slice) -> float:
         """From the blocks, so that errors which linger or cluster raise no false alarm."""

@@ -5,27 +5,40 @@ from dataclasses import replace
 import numpy as np
 
 from regdiag import words
+from regdiag.data.claims import weights_are_precisions
 from regdiag.data.rows import Predictions
 from regdiag.stats.groups import means, quantile_bins
-from regdiag.stats.numeric import Floats, varies
+from regdiag.stats.numeric import Floats
 
 
 def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
     """The rows with the spread against which their errors should be judged, and a remark if there is one."""
-    remarks = []
-    if rows.is_sparse_counts:
+    remarks: list[str] = []
+    if rows.claim.family:
+        return rows, remarks
+    if rows.intervals and (width := _widths(*rows.intervals[max(rows.intervals)])) is not None:
+        rows = replace(rows, expected_spread=width)
+    if rows.is_sparse_counts and not rows.claim.quantile:
         remarks.append(
             f"{words.percent(float(np.mean(rows.actual == 0)))} of the actuals are zero. MAE, WAPE and sMAPE then"
             " reward a forecast that is too low, so judge by RMSE and relative bias."
         )
-    if rows.expected_spread is not None:
+    if rows.expected_spread is not None or rows.claim.quantile:
         return rows, remarks
     if rows.is_sparse_counts:
         return replace(rows, expected_spread=_count_spread(rows)), remarks
-    if rows.weight is not None and _weights_are_precisions(rows.residual, rows.weight):
+    if rows.weight is not None and weights_are_precisions(rows.residual, rows.weight):
         remarks.append("Rows with more weight have smaller errors, so the tests use weighted residuals.")
         return replace(rows, expected_spread=np.sqrt(rows.weight.mean() / rows.weight)), remarks
     return rows, remarks
+
+
+def _widths(lower: Floats, upper: Floats) -> Floats | None:
+    """Over the usual width. A row with no interval has the usual one, and none is narrower than a twentieth of it."""
+    width = np.abs(upper - lower)
+    if not len(known := width[width > 0]):
+        return None
+    return np.asarray(np.maximum(np.nan_to_num(width / np.median(known), nan=1, posinf=1), 0.05))
 
 
 def _count_spread(rows: Predictions) -> Floats:
@@ -39,12 +52,3 @@ def _count_spread(rows: Predictions) -> Floats:
     candidates = np.append(0, np.geomspace(0.01, 100, 25))
     misfit = np.log(seen[filled] / (linear[filled] + candidates[:, None] * square[filled])).var(axis=1)
     return np.asarray(np.sqrt(mean + candidates[np.argmin(misfit)] * mean**2))
-
-
-def _weights_are_precisions(residual: Floats, weight: Floats) -> bool:
-    """Whether weighting evens out the errors. Weights for importance, such as revenue, do not."""
-    if not varies(weight) or not residual.any():
-        return False
-    # Twice the log-likelihood ratio of variances proportional to 1/weight over one variance for all.
-    gain = np.log(np.mean(residual**2) / np.mean(weight * residual**2)) + np.mean(np.log(weight))
-    return bool(gain * len(weight) > 10 and gain > 0.02)

@@ -1,11 +1,11 @@
 """What the table and the baseline settled, apart from what was asked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from regdiag.losses import SQUARED_ERROR, Loss
+from regdiag.data.claim import Claim
 from regdiag.plugins import Plugin
 from regdiag.settings import COLUMN_ROLES, OPTIONS, GateSetting, Settings
 
@@ -23,6 +23,10 @@ class Resolved:
     split: str | None
     id: str | None
     weight: str | None
+    exposure: str | None
+    quantile: float | None
+    quantile_columns: Mapping[float, str] | None
+    coverage: float | None
     lower: str | None
     upper: str | None
     entity: tuple[str, ...]
@@ -38,7 +42,8 @@ class Resolved:
     plugins: tuple[Plugin, ...]
     # Further columns of predictions for the same rows.
     rivals: tuple[str, ...] = ()
-    loss: Loss = SQUARED_ERROR
+    # That of the forecast being scored.
+    claim: Claim = field(default_factory=Claim)
 
     @classmethod
     def of(cls, asked: Settings, model: str, plugins: tuple[Plugin, ...]) -> Self:
@@ -58,7 +63,8 @@ class Resolved:
     @property
     def targets(self) -> list[str]:
         """The columns on the target's scale, starting with the actual and the prediction."""
-        return [name for name in (self.actual, *self.forecasts, self.lower, self.upper) if name]
+        names = self.actual, *self.forecasts, self.lower, self.upper, *(self.quantile_columns or {}).values()
+        return list(dict.fromkeys(filter(None, names)))
 
     @property
     def named_segments(self) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
@@ -10,7 +11,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from regdiag.losses import SQUARED_ERROR, Loss, difference
+from regdiag.data.claim import Claim
+from regdiag.losses import Loss, Pinball, difference
 from regdiag.stats.lags import latest_known
 from regdiag.stats.numeric import Floats, Ints, Mask
 
@@ -102,6 +104,8 @@ class Rows:
     actual: Floats
     row_number: Ints
     weight: Floats | None = None
+    # The years or trials behind each row. Its actual and predictions are then rates, and its weight includes this.
+    exposure: Floats | None = None
     time: Timeline | None = None
     # The entity columns and the horizon, crossed. A series has at most one row at each time.
     series: Category | None = None
@@ -132,6 +136,10 @@ class Rows:
         return self.time
 
     @cached_property
+    def exposures(self) -> Floats:
+        return np.ones(len(self)) if self.exposure is None else self.exposure
+
+    @cached_property
     def by_series(self) -> Ints:
         """Row positions series by series, each in time order."""
         return np.arange(len(self)) if self.series is None else np.argsort(self.series.codes, kind="stable")
@@ -159,7 +167,7 @@ class Rows:
     @cached_property
     def is_sparse_counts(self) -> bool:
         """Whole numbers from zero up, a fifth or more of them zero."""
-        actual = self.actual
+        actual = self.actual if self.exposure is None else np.round(self.actual * self.exposure, 9)
         return bool(actual.min() == 0 < actual.max() and np.mean(actual == 0) >= 0.2 and not (actual % 1).any())
 
     @cached_property
@@ -200,11 +208,27 @@ class Predictions(Rows):
     """The rows that one forecast scores. Its predictions are finite."""
 
     predicted: Floats
-    lower: Floats | None = None
-    upper: Floats | None = None
-    # How wide each row's error is meant to be, up to a factor: from a WLS or GLM fit, or for counts.
+    # The predicted quantiles by level, and the ends of each central interval by the percentage that it should hold.
+    quantiles: Mapping[float, Floats] = field(default_factory=dict)
+    intervals: Mapping[float, tuple[Floats, Floats]] = field(default_factory=dict)
+    # How wide each row's error is meant to be, up to a factor: from a fit or an interval, or for counts.
     expected_spread: Floats | None = None
-    loss: Loss = SQUARED_ERROR
+    claim: Claim = field(default_factory=Claim)
+
+    @property
+    def loss(self) -> Loss:
+        return self.claim.loss
+
+    def losses(self, predicted: Floats | None = None) -> Floats:
+        """Each row's loss, perhaps at other predictions. Several quantiles move together, and share it."""
+        predicted = self.predicted if predicted is None else predicted
+        if self.claim.quantile and self.quantiles:
+            return self.pinball(predicted - self.predicted)
+        return self.loss(self.actual, predicted)
+
+    def pinball(self, shift: Floats | float = 0.0) -> Floats:
+        given = {**self.quantiles, **({self.claim.quantile.level: self.predicted} if self.claim.quantile else {})}
+        return np.asarray(sum(Pinball(level)(self.actual, given[level] + shift) for level in given) / len(given))
 
     @cached_property
     def residual(self) -> Floats:
@@ -214,33 +238,39 @@ class Predictions(Rows):
     @cached_property
     def diagnostic_residual(self) -> Floats:
         """What the checks test: a sound model leaves it centred and even."""
-        residual = self.loss.diagnostic_residual(self.actual, self.predicted)
-        return residual if self.expected_spread is None else residual / self.expected_spread
+        if family := self.claim.family:
+            residual_of = family.quantile_residual if self.claim.has_distribution else family.pearson_residual
+            return residual_of(self.actual, self.predicted, self.exposures)
+        residual = self.residual if self.expected_spread is None else self.residual / self.expected_spread
+        return residual - residual.mean() if self.claim.quantile else residual
 
-    def working(self) -> tuple[Floats, Floats]:
+    def working(self, predicted: Floats | None = None) -> tuple[Floats, Floats]:
         """The residual and the weights on which least squares finds what would lower the loss."""
+        predicted, loss = self.predicted if predicted is None else predicted, self.claim.working
         weight = np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
-        curvature = self.loss.curvature(self.predicted)
-        weight = weight if curvature is None else weight * curvature
-        return self.loss.working_residual(self.actual, self.predicted), weight
+        curvature = loss.curvature(predicted)
+        return loss.working_residual(self.actual, predicted), weight if curvature is None else weight * curvature
 
     @cached_property
     def by_prediction(self) -> Ints:
         """Row positions from the lowest prediction to the highest."""
         return np.argsort(self.predicted)
 
-    @property
-    def is_covered(self) -> Mask | None:
-        """Whether each actual lies inside its prediction interval. A row without an interval is not covered."""
-        if self.lower is None or self.upper is None:
-            return None
-        return (self.lower <= self.actual) & (self.actual <= self.upper)
+    def is_covered(self, coverage: float) -> Mask:
+        """Whether each actual lies inside that interval. A row without one is not covered."""
+        lower, upper = self.intervals[coverage]
+        return (lower <= self.actual) & (self.actual <= upper)
+
+    def with_predictions_of(self, other: Predictions, rows: Ints) -> Predictions:
+        """Another forecast, whose `rows` are these."""
+        names = "predicted", "quantiles", "intervals", "expected_spread", "exposure", "claim"
+        return replace(self, **{name: _taken(getattr(other, name), rows) for name in names})
 
     def kept_for_later(self) -> Predictions:
         """Without the features, and with copies of the numbers, which may be views of the caller's table."""
-        numbers = {"actual": self.actual, "predicted": self.predicted, "weight": self.weight}
-        copies: dict[str, Any] = {name: values.copy() for name, values in numbers.items() if values is not None}
-        return replace(self, **copies, numbers={}, categories={}, lower=None, upper=None, training=None)
+        names = "actual", "predicted", "weight", "exposure", "quantiles", "intervals"
+        copies: dict[str, Any] = {name: deepcopy(getattr(self, name)) for name in names}
+        return replace(self, **copies, numbers={}, categories={}, training=None)
 
 
 @dataclass(frozen=True)
@@ -260,6 +290,8 @@ class Training:
 def _taken(column: Any, rows: Selection) -> Any:
     if isinstance(column, Mapping):
         return {name: _taken(one, rows) for name, one in column.items()}
+    if isinstance(column, tuple):
+        return tuple(_taken(one, rows) for one in column)
     if isinstance(column, Category | Timeline):
         return column.take(rows)
     if not hasattr(column, "take"):  # A fact about all the rows.

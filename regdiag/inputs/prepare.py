@@ -1,6 +1,7 @@
 """From a table and the settings to the test set, with an account of everything left out."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,6 +12,7 @@ from regdiag.data.resolved import Resolved
 from regdiag.data.rows import MISSING, Rows
 from regdiag.data.test_set import TestSet
 from regdiag.errors import InputError
+from regdiag.families import named_family
 from regdiag.inputs.arrow import is_text
 from regdiag.inputs.columns import as_labels, measure
 from regdiag.inputs.features import read_columns, read_gate_columns
@@ -34,6 +36,9 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
     selection, has_actual = select(table, everything.weight, settings), np.isfinite(everything.actual)
     wanted, usable, settings = selection.wanted, has_actual & is_predicted, replace(settings, split=selection.split)
     _check_enough(table, settings, wanted, everything)
+    if family := named_family(settings.asked.family, settings.asked.power):
+        impossible, rule = family.cannot_be(everything.actual)
+        _refuse(table, settings.actual, wanted & usable & impossible, f"must be {rule} for that --family")
     rows, positions, time_remarks = _ordered(table, everything, np.flatnonzero(wanted & usable), settings)
 
     # A column such as year, which we only guessed to be the time, may as well be one of the model's features.
@@ -82,9 +87,33 @@ def _measures(table: Table, settings: Resolved) -> tuple[Rows, Mask]:
         unusable = np.isfinite(actual) & is_predicted & ~(np.isfinite(rows.weight) & (rows.weight >= 0))
         _refuse(table, settings.weight, unusable, "must be a weight of 0 or more")
     if settings.lower and settings.upper:
-        is_crossed = rows.forecasts[settings.lower] > rows.forecasts[settings.upper]
-        _refuse(table, settings.lower, is_crossed, f'must not lie above "{settings.upper}"')
-    return rows, is_predicted
+        _check_order(table, rows, [settings.lower, settings.upper])
+    _check_order(table, rows, quantiles := list((settings.quantile_columns or {}).values()))
+    if settings.quantile and quantiles:  # The loss needs them all, so a row that lacks one has no prediction.
+        is_whole = np.isfinite([rows.forecasts[name] for name in quantiles]).all(axis=0)
+        predicted = np.where(is_whole, rows.forecasts[settings.predicted], np.nan)
+        rows = replace(rows, forecasts={**rows.forecasts, settings.predicted: predicted})
+        is_predicted = np.logical_or.reduce([np.isfinite(rows.forecasts[name]) for name in settings.forecasts])
+    return _as_rates(table, rows, settings.exposure, is_predicted) if settings.exposure else rows, is_predicted
+
+
+def _check_order(table: Table, rows: Rows, names: list[str]) -> None:
+    """Rows that cross are scored as given. If most do, the columns are swapped."""
+    for lower, upper in pairwise(names):
+        is_crossed = rows.forecasts[lower] > rows.forecasts[upper]
+        if is_crossed.sum() > np.count_nonzero(rows.forecasts[lower] < rows.forecasts[upper]):
+            _refuse(table, lower, is_crossed, f'must not lie above "{upper}"')
+
+
+def _as_rates(table: Table, rows: Rows, name: str, is_predicted: Mask) -> Rows:
+    """A row with no exposure and no actual says nothing, and is set aside for its zero weight."""
+    exposure = measure(table, name)
+    is_usable = np.isfinite(exposure) & ((exposure > 0) | ((exposure == 0) & (rows.actual == 0)))
+    _refuse(table, name, np.isfinite(rows.actual) & is_predicted & ~is_usable, "must be an exposure above 0")
+    per = np.where(is_usable & (exposure > 0), exposure, 1)
+    forecasts = {name: values / per for name, values in rows.forecasts.items()}
+    weight = exposure if rows.weight is None else exposure * rows.weight
+    return replace(rows, actual=rows.actual / per, forecasts=forecasts, weight=weight, exposure=exposure)
 
 
 def _refuse(table: Table, name: str | None, faulty: Mask, rule: str) -> None:

@@ -13,6 +13,7 @@ from regdiag.errors import InputError, NoColumnError
 from regdiag.inputs.arrow import counted_times
 from regdiag.inputs.columns import numbers_if_any, segment_parts
 from regdiag.inputs.names import USUAL
+from regdiag.inputs.quantiles import with_quantiles
 from regdiag.inputs.table import Table, simplified
 from regdiag.settings import COLUMN_ROLES, flag
 from regdiag.stats.numeric import is_whole
@@ -37,6 +38,8 @@ def resolve_columns(table: Table, settings: Resolved) -> Resolved:
     gates = tuple(gate.model_copy(update={"each": gate.each and spelled(gate.each)}) for gate in settings.gates)
     settings = replace(settings, **found, segments=segments, where=where, gates=gates)
     settings = replace(settings, actual=settings.actual or usual_column(table, "actual", free_columns(table, settings)))
+    free = free_columns(table, settings)
+    settings = with_quantiles(table, settings, free, any(simplified(name) in USUAL["predicted"] for name in free))
     predicted = settings.predicted or usual_column(table, "predicted", free_columns(table, settings))
     settings = replace(settings, predicted=predicted)
     for rival in {*settings.rivals} & {settings.actual, settings.predicted}:
@@ -60,8 +63,8 @@ def _unit(table: Table, settings: Resolved) -> str | None:
 
 def role_columns(settings: Resolved) -> set[str]:
     """The columns that have a job of their own, and so are not features."""
-    roles = {getattr(settings, role) for role in COLUMN_ROLES if role != "horizon"}
-    return {name for name in (*roles, *settings.rivals) if name}
+    roles = {getattr(settings, role) for role in COLUMN_ROLES if role not in ("horizon", "exposure")}
+    return {name for name in (*roles, *settings.targets) if name}
 
 
 def named_columns(table: Table, settings: Resolved) -> frozenset[str]:
@@ -70,7 +73,7 @@ def named_columns(table: Table, settings: Resolved) -> frozenset[str]:
 
 
 def free_columns(table: Table, settings: Resolved) -> list[str]:
-    taken = {*role_columns(settings), *settings.entity, *settings.ignore, settings.horizon}
+    taken = {*role_columns(settings), *settings.entity, *settings.ignore, settings.horizon, settings.exposure}
     return [name for name in table.names if name not in taken]
 
 

@@ -33,8 +33,12 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
     for column, values in settings.where.items():
         with suppress(InputError):  # Training need not have the column, or the value: year = 2024 selects test rows.
             wanted &= filtered(table, {table.require(column, ""): values})
-    known = np.flatnonzero(wanted)
+    exposure = np.ones(table.length)
+    if settings.exposure:
+        exposure = measure(table, table.require(settings.exposure, "--exposure"))
+    known = np.flatnonzero(wanted & (exposure > 0))
     weight = measure(table, found)[known] if (found := table.find(settings.weight or "")) else None
+    weight = exposure[known] * (1 if weight is None else weight) if settings.exposure else weight
     is_weighted = weight is not None and bool((weight >= 0).all() and 0 < weight.sum() < np.inf)
     if not len(known):
         raise InputError(f'The training rows of {table.source} have no actuals in "{name}". Check --train.')
@@ -42,7 +46,7 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
     levels = {name: as_labels(table, found, known) for name, found in features.items() if name in rows.categories}
     levels = {name: _spelled_as(rows.categories[name], trained) for name, trained in levels.items()}
     measured = {name: values[known] for name, values in numbers.items() if values is not None}
-    return Training(actual[known], measured, levels, weight if is_weighted else None)
+    return Training(actual[known] / exposure[known], measured, levels, weight if is_weighted else None)
 
 
 def _spelled_as(scored: Category, trained: Category) -> Category:

@@ -12,6 +12,7 @@ from regdiag import words
 from regdiag.data.resolved import Resolved
 from regdiag.errors import InputError
 from regdiag.metrics.builtin import METRICS, mean_of, within
+from regdiag.metrics.claimed import claimed_metrics
 from regdiag.metrics.definition import Definition, Parameter
 from regdiag.metrics.terms import Count, Terms
 from regdiag.plugins import Plugin
@@ -27,9 +28,12 @@ ROUND_VALUES = np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
 PROBE = np.array([0.03, 0.4, 0.9, 1, 2, 3, 7, 10, 25, 60, 100, 450, 1e3, 2e4, 1e5, 3e6])
 
 
-def definitions(plugins: Iterable[Plugin], tolerances: Iterable[str], unit: str | None = None) -> dict[str, Definition]:
-    found = METRICS | {WITHIN + tolerance: within(tolerance, unit) for tolerance in tolerances}
-    for plugin in plugins:
+def definitions(settings: Resolved, tolerances: Iterable[str]) -> dict[str, Definition]:
+    own = {plugin.key for plugin in settings.plugins}
+    required = (key for key in settings.asked.required_metrics if key not in own)
+    found = claimed_metrics(settings.claim, bool(settings.claim.family or settings.asked.family), required)
+    found |= METRICS | {WITHIN + tolerance: within(tolerance, settings.unit) for tolerance in tolerances}
+    for plugin in settings.plugins:
         if plugin.key in {*found, *Level.model_fields, *dir(Level)} or plugin.key.startswith((WITHIN, "_")):
             raise InputError(f'The name "{plugin.key}" is taken. Give that metric\'s function another.')
         found[plugin.key] = _from_plugin(plugin)

@@ -11,6 +11,7 @@ import numpy as np
 
 from regdiag import words
 from regdiag.data.resolved import Resolved
+from regdiag.data.rows import Predictions
 from regdiag.metrics.terms import Count, Facts, Sums, Term, Tracer
 from regdiag.plugins import Better
 from regdiag.record.schema import Metric, Scale
@@ -52,6 +53,9 @@ class Definition:
     unit: str | None = None
     # Marks the rows that make a sum of sizes a signed one.
     negative: Term | None = None
+    ideal: float | None = None
+    # For a metric of ranks, its value on some of the rows. Its formula takes the ranks of the whole table.
+    of_rows: Callable[[Predictions], float] | None = None
 
     def unavailable(self, facts: Facts) -> str | None:
         return next((need.otherwise for need in self.needs if not need.is_met(facts)), None)
@@ -78,6 +82,7 @@ class Definition:
             unit=self.unit or {"target": unit, "squared": squared, "percent": "%"}.get(self.scale),
             scale=self.scale,
             better=self.better,
+            ideal=self.ideal,
             meaning=self.meaning.format(words.plain(value, 3) if isinstance(value, int | float) else "none"),
             gloss=self.gloss,
             parameters={self.parameter.name: value} if self.parameter else {},

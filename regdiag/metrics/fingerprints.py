@@ -24,7 +24,8 @@ def fingerprints(scores: Scores) -> Fingerprints:
     def add_up(batch: Batch) -> Hashes:
         rows = batch.rows
         features = (group[name] for group in (rows.numbers, rows.categories, rows.segments) for name in sorted(group))
-        rest = hashed([rows.predicted, rows.lower, rows.upper, *features], len(rows))
+        ends = (end for coverage in sorted(rows.intervals) for end in rows.intervals[coverage])
+        rest = hashed([rows.predicted, *ends, *rows.quantiles.values(), *features], len(rows))
         place = batch.position.astype(np.uint64) if scores.blocks.follows_position else np.uint64(0)
         return np.array([splitmix64(batch.identity ^ more).sum() for more in (rest, np.uint64(0), place)])
 

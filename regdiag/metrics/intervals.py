@@ -117,9 +117,10 @@ def _interval(
         return None, None
     margin = max(t_quantile(len(moved) - 1) * standard_error(moved) for moved in shifts)
     is_r2 = definition.scale == "r2"
-    if definition.scale == "percent" and definition.better == "higher":
+    if definition.scale == "percent" and definition.better in ("higher", "ideal"):
         return (max(value - margin, 0), min(value + margin, 100)) if 0 < value < 100 else (None, None)
-    if is_signed or (definition.better != "lower" and not is_r2):
+    is_size = definition.better == "lower" or is_r2 or (definition.ideal == 1 and value > 0)
+    if is_signed or not is_size:
         return value - margin, value + margin
     if definition.quantile:
         return max(value - margin, 0), value + margin

@@ -13,13 +13,13 @@ from regdiag.losses import Loss
 from regdiag.metrics.blocks import BLOCKS
 from regdiag.metrics.intervals import compact
 from regdiag.metrics.survey import GroupSums
-from regdiag.record.schema import Breakdown, Level
+from regdiag.record.schema import RATIO, Breakdown, Level
 from regdiag.stats.groups import sums
 from regdiag.stats.jackknife import without_each
 from regdiag.stats.numeric import Floats, Ints, ratio, steady
 
-# Bytes of the record that the levels may fill, and about what one takes without its label.
-LEVEL_BUDGET, LEVEL_BYTES = 220_000, 290
+# Bytes of the record that the levels may fill, and about what one takes without its label, and for each further metric.
+LEVEL_BUDGET, LEVEL_BYTES, METRIC_BYTES = 220_000, 290, 35
 # A level with fewer rows is listed, and not ranked.
 SMALL_LEVEL = 10
 # Below this ratio of the worst level's score to the best's, nobody would act on the difference.
@@ -74,8 +74,9 @@ class LevelTable:
 
         return {self.labels[code]: level(code, int(self.sums.rows[code])) for code in codes}
 
-    def breakdown(self, unit: str | None) -> Breakdown:
-        return Breakdown(levels=len(self.by_share), summary=self._summary(unit))
+    def breakdown(self, unit: str | None, levels: Mapping[str, Level]) -> Breakdown:
+        summary = ratio_summary(levels) or self._summary(unit if self.loss.has_unit else None)
+        return Breakdown(levels=len(self.by_share), summary=summary)
 
     def _summary(self, unit: str | None) -> str:
         if len(ranked := self.ranked) < 2:
@@ -86,18 +87,37 @@ class LevelTable:
             return f"The error is even: {label} runs from {words.number(lowest)} to {words.amount(highest, unit)}."
         rows = self.sums.rows[ranked[0]] / self.sums.rows.sum()
         return (
-            f"{label} is highest for {worst} ({words.amount(highest, unit)}), which has {words.percent(rows)} of the"
-            f" rows and {words.percent(self.share[ranked[0]])} of the {self.loss.name}, and lowest for {best}"
-            f" ({words.amount(lowest, unit)})."
+            f"{words.sentence(label)} is highest for {worst} ({words.amount(highest, unit)}), which has"
+            f" {words.percent(rows)} of the rows and {words.percent(self.share[ranked[0]])} of the {self.loss.name},"
+            f" and lowest for {best} ({words.amount(lowest, unit)})."
         )
 
 
-def listed_levels(tables: Mapping[str, LevelTable]) -> dict[str, Ints]:
+def ratio_summary(levels: Mapping[str, Level]) -> str | None:
+    """The level whose actual over expected is most surely off."""
+    ranked = {label: level for label, level in levels.items() if not level.small and level.surely_off is not None}
+    if len(ranked) < 2:
+        return None
+    ratios = {label: getattr(level, RATIO) for label, level in ranked.items()}
+    span = f"Actual over expected runs from {min(ratios.values()):.2f} to {max(ratios.values()):.2f}"
+    clear = [label for label, level in ranked.items() if level.surely_off]
+    if not clear:
+        return f"{span}, and every level's 95% interval includes 1."
+    worst = max(clear, key=lambda label: ranked[label].surely_off or 0)
+    counted = f"{len(clear)} of {words.count(len(ranked), 'level')}, where chance gives one in twenty"
+    clearest = f"{words.shorten(worst, 60)} ({ratios[worst]:.2f})"
+    return f"{span}. The 95% interval excludes 1 in {counted}. The clearest is {clearest}."
+
+
+def listed_levels(tables: Mapping[str, LevelTable], more_metrics: int) -> dict[str, Ints]:
     """All levels, or the worst of each segment when all would swell the record."""
     for most in (1000, 500, 200, 100, 50, 20, 10, 4, 2):
         listed = {name: table.worst(most) for name, table in tables.items()}
         labels = [tables[name].labels[code] for name, codes in listed.items() for code in codes]
-        if sum(LEVEL_BYTES + 3 * len(label.encode(errors="replace")) for label in labels) <= LEVEL_BUDGET:
+        if (
+            sum(LEVEL_BYTES + METRIC_BYTES * more_metrics + 3 * len(label.encode(errors="replace")) for label in labels)
+            <= LEVEL_BUDGET
+        ):
             break
     return listed
 
@@ -106,7 +126,7 @@ def sums_by_slice(rows: Predictions, category: Category, codes: Ints, slices: In
     """The rows, weight and loss of each of these levels in each slice of the table."""
     position = np.full(len(category.labels), len(codes))
     position[codes] = np.arange(len(codes))
-    cell, losses = position[category.codes] * size + slices, rows.loss(rows.actual, rows.predicted)
+    cell, losses = position[category.codes] * size + slices, rows.losses()
     parts = (None, rows.weight, losses if rows.weight is None else losses * rows.weight)
     return np.array([sums(cell, values, (len(codes) + 1) * size) for values in parts]).reshape(3, -1, size)[:, :-1]
 

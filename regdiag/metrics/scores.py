@@ -1,19 +1,21 @@
 """A forecast's figures, from two passes over its batches: metrics, segments and gates' levels, with their noise."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from regdiag.data.resolved import Resolved
+from regdiag.data.rows import Predictions
 from regdiag.data.test_set import Forecast
 from regdiag.metrics.batches import Batch, batches_of, summarised
 from regdiag.metrics.blocks import BLOCKS, Blocks, time_slices
-from regdiag.metrics.builtin import mean_of
+from regdiag.metrics.builtin import METRICS
 from regdiag.metrics.catalog import definitions, with_defaults
+from regdiag.metrics.claimed import RATIO_ENDS
 from regdiag.metrics.definition import Definition
 from regdiag.metrics.intervals import Measures, measure, rests_on_few, terms_of
 from regdiag.metrics.levels import SMALL_LEVEL, LevelTable, level_shifts, listed_levels, sums_by_slice
@@ -22,6 +24,7 @@ from regdiag.metrics.survey import ENTITY, Grouping, groupings, survey
 from regdiag.metrics.terms import Count, Facts, Sums, Term, Terms, add_up
 from regdiag.privacy.disclosure import shown_quantile
 from regdiag.record.schema import SEGMENT_BLOCKS, Level, Residuals
+from regdiag.rules import WITHIN
 from regdiag.settings import Settings
 from regdiag.stats.numeric import Floats, Ints
 from regdiag.stats.quantiles import Distribution
@@ -33,7 +36,6 @@ LEVEL_METRICS = ("r2", "rmse", "mae", "bias")
 WORST_SERIES = 10
 # Time is cut this finely, so that each level can join the slices into blocks of its own.
 TIME_SLICES = 4096
-COVERAGE = Definition("Coverage", "percent", "higher", "", mean_of(lambda terms: terms.rows.is_covered))
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,19 @@ class Scores:
 
     @cached_property
     def facts(self) -> Facts:
-        rows, found = self.forecast.rows, summarised(self.batches, survey)
-        settings, training_mean = with_defaults(self.given, found.sizes), rows.training.mean if rows.training else None
+        rows, asked = self.forecast.rows, self.given.asked
+        needs_ranks = bool(rows.claim.family or asked.family) or "gini" in asked.required_metrics
+        found, given = (
+            summarised(self.batches, partial(survey, ranks=needs_ranks)),
+            replace(self.given, claim=rows.claim),
+        )
+        settings, training_mean = with_defaults(given, found.sizes), rows.training.mean if rows.training else None
         missing = self.forecast.missing_predictions
         return Facts(settings, found, missing, rows.is_series, rows.is_sparse_counts, training_mean)
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
-        return definitions(self.given.plugins, self.facts.settings.tolerances, self.given.unit)
+        return definitions(self.facts.settings, self.facts.settings.tolerances)
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -75,7 +82,7 @@ class Scores:
 
     def table(self, grouping: Grouping) -> LevelTable:
         labels = groupings(self.forecast.rows)[grouping].labels
-        return LevelTable(labels, self.facts.survey.groups[grouping], self.given.loss)
+        return LevelTable(labels, self.facts.survey.groups[grouping], self.forecast.rows.loss)
 
     @cached_property
     def tables(self) -> dict[str, LevelTable]:
@@ -87,7 +94,7 @@ class Scores:
 
     @cached_property
     def _listed(self) -> dict[str, Ints]:
-        return listed_levels(self.tables)
+        return listed_levels(self.tables, len(self._shown) - len(LEVEL_METRICS))
 
     @cached_property
     def _with_shifts(self) -> dict[str, Ints]:
@@ -98,11 +105,18 @@ class Scores:
         return {name: codes[self.tables[name].sums.rows[codes] >= least] for name, codes in listed.items()}
 
     @cached_property
+    def _shown(self) -> dict[str, Definition]:
+        """The metrics in the tables of levels: the usual four, those of the claim, and the team's own."""
+        claim, found = self.forecast.rows.claim, self.definitions
+        more = (key for key in found if key not in METRICS and not key.startswith(WITHIN))
+        shown = {key: found[key] for key in (*LEVEL_METRICS, *more) if not found[key].unavailable(self.facts)}
+        shown |= {"coverage": found[f"coverage_{max(claim.coverages):g}"]} if claim.coverages else {}
+        return {"r2": found["r2"]} | shown | (RATIO_ENDS if claim.family else {})
+
+    @cached_property
     def _by_level(self) -> dict[Grouping, dict[str, Definition]]:
         """The metrics that each grouping needs."""
-        keys = [*LEVEL_METRICS, *(plugin.key for plugin in self.given.plugins)]
-        shown = {key: self.definitions[key] for key in keys}
-        shown |= {} if self.forecast.rows.lower is None else {"coverage": COVERAGE}
+        shown = self._shown
         wanted: dict[Grouping, dict[str, Definition]] = {("segment", name): shown for name in self.tables}
         for gate in self.given.gates:
             if gate.metric and gate.each and gate.each in self.forecast.rows.gated:
@@ -163,8 +177,25 @@ class Scores:
             asked = Settings() if exactly else self.given.asked
             levels = self._totals.sizes[grouping].by_group(rows)
             return np.array([shown_quantile(sizes, share, asked) if sizes.rows else np.nan for sizes in levels])
+        if definition.of_rows:
+            return self._each_level(grouping, definition.of_rows)
         sums = Sums(self.facts, self._totals.groups[grouping])
         return np.where(False if exactly else rests_on_few(key, definition, sums), np.nan, definition.evaluate(sums))
+
+    def _each_level(self, grouping: Grouping, of_rows: Callable[[Predictions], float]) -> Floats:
+        """For the levels that are listed or gated. Ranks within a level cannot come from sums."""
+        category, rows = groupings(self.forecast.rows)[grouping], self.forecast.rows
+        bare = Predictions(actual=rows.actual, predicted=rows.predicted, weight=rows.weight, row_number=rows.row_number)
+        members = np.split(np.argsort(category.codes, kind="stable"), np.cumsum(category.counts)[:-1])
+        listed = {"segment": self._listed.get(grouping[1]), "entity": self._worst_entities}.get(grouping[0])
+        found = np.full(len(members), np.nan)
+        for code in np.flatnonzero(category.counts) if listed is None else listed:
+            found[code] = of_rows(bare.take(members[code]))
+        return found
+
+    @cached_property
+    def _worst_entities(self) -> Ints | None:
+        return self.table(ENTITY).by_share[:WORST_SERIES] if ENTITY in self._by_level else None
 
     def levels(self, grouping: Grouping, codes: Iterable[int]) -> dict[str, Level]:
         figures = {key: self.by_level(grouping, key) for key in self._by_level[grouping]}
@@ -176,7 +207,7 @@ class Scores:
 
     @property
     def worst_series(self) -> dict[str, Level]:
-        return self.levels(ENTITY, self.table(ENTITY).by_share[:WORST_SERIES]) if ENTITY in self._by_level else {}
+        return {} if self._worst_entities is None else self.levels(ENTITY, self._worst_entities)
 
     @property
     def shifts(self) -> dict[str, dict[str, tuple[float, ...]]]:

@@ -51,11 +51,14 @@ class Survey:
     sizes: Distribution
     times: Distribution | None
     worst: Largest
+    # Only where a metric needs ranks.
+    actuals: Distribution | None
+    predictions: Distribution | None
 
 
-def survey(batch: Batch) -> Survey:
+def survey(batch: Batch, *, ranks: bool = False) -> Survey:
     rows, elapsed = batch.rows, batch.elapsed
-    losses = rows.loss(rows.actual, rows.predicted)
+    losses = rows.losses()
     weighted = [values if rows.weight is None else values * rows.weight for values in (rows.actual, losses)]
 
     def by(codes: Ints, size: int) -> GroupSums:
@@ -74,4 +77,6 @@ def survey(batch: Batch) -> Survey:
         sizes=Distribution.of(batch.size, rows.weight),
         times=None if rows.time is None else Distribution.of(elapsed),
         worst=Largest.of(batch.size, batch.position, LISTED_ROWS),
+        actuals=Distribution.of(rows.actual, rows.weight) if ranks else None,
+        predictions=Distribution.of(rows.predicted, rows.weight) if ranks else None,
     )

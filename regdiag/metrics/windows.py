@@ -13,10 +13,10 @@ SECONDS = {"min": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
 
 
 def relative_loss(rows: Predictions) -> Floats:
-    """Each row's loss over that of always predicting the mean. R² is one minus its weighted mean."""
+    """Each row's squared error over that of always predicting the mean. R² is one minus its weighted mean."""
     mean = np.average(rows.actual, weights=rows.weight)
-    naive = np.average(rows.loss(rows.actual, np.full(len(rows), mean)), weights=rows.weight)
-    return np.asarray(rows.loss(rows.actual, rows.predicted) / naive)
+    naive = np.average((rows.actual - mean) ** 2, weights=rows.weight)
+    return np.asarray(rows.residual**2 / naive)
 
 
 def clock_and_span(time: Timeline, window: str) -> tuple[Floats, float]:

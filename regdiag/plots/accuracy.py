@@ -19,11 +19,15 @@ HEAT_CELLS = (12, 8)
 
 
 def actual_against_predicted(rows: Predictions, worst: Ints) -> Plot:
-    span = (*shown_range(rows.predicted, rows), *shown_range(rows.actual, rows))
-    x, y = (charts.axis(words.labelled(label, rows.unit), span) for label in ("Predicted", "Actual"))
+    is_log = charts.is_skewed(rows.actual) and rows.predicted.min() > 0
+    predicted, actual = (np.log10(values) if is_log else values for values in (rows.predicted, rows.actual))
+    span, labels = (*shown_range(predicted, rows), *shown_range(actual, rows)), ("Predicted", "Actual")
+    x, y = (charts.axis(words.labelled(one, rows.unit), span, kind="log" if is_log else "number") for one in labels)
     too_low, too_high = (words.percent(float(np.mean(side))) for side in (rows.residual > 0, rows.residual < 0))
-    caption = f"{too_low} of rows lie above the line, predicted too low, and {too_high} below it."
-    marks = charts.cloud(rows.predicted, rows.actual, x, y, rows, flagged=worst)
+    meaning = "" if rows.claim.title else " predicted too low,"
+    caption = f"{too_low} of rows lie above the line,{meaning} and {too_high} below it."
+    caption += " The axes are logarithmic." if is_log else ""
+    marks = charts.cloud(predicted, actual, x, y, rows, flagged=worst)
     exact = charts.mark("guide", x=[x.low, x.high], y=[x.low, x.high])
     return charts.plot("Actual against predicted", caption, x, y, *marks, exact)
 

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from regdiag.data.rows import Predictions, Timeline
-from regdiag.record.schema import Axis, Mark, Plot
+from regdiag.record.schema import Axis, AxisKind, Mark, Plot
 from regdiag.stats.groups import means, sums
-from regdiag.stats.numeric import Floats, Ints, varies
+from regdiag.stats.numeric import Floats, Ints, thinned, varies
 
 # Past this many rows, points hide one another and swell the files, so density is drawn.
 MOST_POINTS = 1_000
@@ -18,15 +18,23 @@ DENSITY_CELLS = (72, 44)
 # For when a cell must hold several rows to be shown.
 LARGE_CELLS = (24, 16)
 MOST_AT_EDGE = 12
+# The 99th percentile over the median.
+SKEWED = 5
 
 
-def axis(label: str, *values: ArrayLike, kind: Literal["number", "time", "percent"] = "number") -> Axis:
+def axis(label: str, *values: ArrayLike, kind: AxisKind = "number") -> Axis:
     """An axis that spans all these values. Its ends are round, so they give away no row's value."""
     low = min(float(np.min(part)) for part in values)
     high = max(float(np.max(part)) for part in values)
     span = high - low if varies(np.array([low, high])) else abs(high) or 1.0
     digits = 1 - math.floor(math.log10(span) - 0.5)
     return Axis(label=label, low=round(low - span / 25, digits), high=round(high + span / 25, digits), kind=kind)
+
+
+def is_skewed(values: Floats) -> bool:
+    """Whether they are positive, and so skewed that a plain axis would crowd most of them into a corner."""
+    low, middle, high = np.quantile(thinned(values), [0.01, 0.5, 0.99])
+    return bool(values.min() > 0 and high > SKEWED * middle and middle > 2 * low)
 
 
 def time_axis(time: Timeline) -> Axis:

@@ -16,15 +16,33 @@ ZERO = charts.mark("hline", y=0)
 QQ_POINTS = 90
 
 
+def plotted(rows: Predictions) -> Floats:
+    """Under a family the plain residuals fall in stripes and fans, which say nothing."""
+    return rows.diagnostic_residual if rows.claim.family else rows.residual
+
+
+def _unit(rows: Predictions) -> str | None:
+    return None if rows.claim.family else rows.unit
+
+
+def _label(rows: Predictions) -> str:
+    if rows.claim.family:
+        return "Quantile residual" if rows.claim.has_distribution else "Pearson residual"
+    return words.labelled("Residual", rows.unit)
+
+
 def residual_axis(rows: Predictions) -> Axis:
-    return charts.axis(words.labelled("Residual", rows.unit), shown_range(rows.residual, rows), 0)
+    return charts.axis(_label(rows), shown_range(plotted(rows), rows), 0)
 
 
 def against_fitted(rows: Predictions, y: Axis, worst: Ints) -> Plot:
-    x = charts.axis(words.labelled("Predicted", rows.unit), shown_range(rows.predicted, rows))
-    marks = charts.cloud(rows.predicted, rows.residual, x, y, rows, flagged=worst)
-    means = _means(rows, rows.predicted, quantile_bins(rows.predicted, _bins(rows, 16), "up"))
-    places = [f"around a prediction of {words.to_scale(at, (x.high - x.low) * 3)}" for at in means.x]
+    is_log = charts.is_skewed(rows.predicted) or (rows.loss.link == "log" and np.ptp(np.log10(rows.predicted)) > 1)
+    along, label = np.log10(rows.predicted) if is_log else rows.predicted, words.labelled("Predicted", rows.unit)
+    x = charts.axis(label, shown_range(along, rows), kind="log" if is_log else "number")
+    marks = charts.cloud(along, plotted(rows), x, y, rows, flagged=worst)
+    means = _means(rows, along, quantile_bins(rows.predicted, _bins(rows, 16), "up"))
+    texts = (words.number(10**at, 2) if is_log else words.to_scale(at, (x.high - x.low) * 3) for at in means.x)
+    places = [f"around a prediction of {text}" for text in texts]
     caption = _furthest(rows, means, places)
     return charts.plot("Residuals against fitted values", caption, x, y, *marks, ZERO, means)
 
@@ -37,7 +55,7 @@ def in_order(rows: Predictions, y: Axis, worst: Ints) -> Plot:
     else:
         position, title = rows.time.local, "Residuals in time order"
         x, groups = charts.time_axis(rows.time), quantile_bins(rows.time.values, _bins(rows, 24), "down")
-    marks = charts.cloud(position, rows.residual, x, y, rows, flagged=worst)
+    marks = charts.cloud(position, plotted(rows), x, y, rows, flagged=worst)
     means = _means(rows, position, groups)
     if rows.time is None:
         caption = "There is no time column, so a pattern here may only be how the file was sorted."
@@ -57,30 +75,33 @@ def _bins(rows: Predictions, most: int) -> int:
 def _means(rows: Predictions, x: Floats, groups: Ints) -> Mark:
     if groups.max() < 2:
         return charts.mark("band")
-    return charts.binned_means(x, rows.residual, groups, rows.smallest_group)
+    return charts.binned_means(x, plotted(rows), groups, rows.smallest_group)
 
 
 def _furthest(rows: Predictions, means: Mark, places: list[str]) -> str:
     if not means.y:
-        low, high = (words.number(float(end)) for end in np.quantile(rows.residual, [0.1, 0.9]))
-        middle = f"Four in five residuals lie between {low} and {words.with_unit(high, rows.unit)}."
+        low, high = (words.number(float(end)) for end in np.quantile(plotted(rows), [0.1, 0.9]))
+        middle = f"Four in five residuals lie between {low} and {words.with_unit(high, _unit(rows))}."
         return middle if rows.smallest_group == 1 else "Too few rows differ for a running mean."
+    if rows.claim.quantile:
+        return "The running mean (line) need not be zero for a quantile. A step or a drift in it is worth a look."
     mean, margin = np.array(means.y), np.subtract(means.high, means.y)
     # Three standard errors, because one stretch in twenty leaves a 95% band by chance.
     clear = np.abs(mean) * (np.abs(mean) > 1.55 * margin)
-    if clear.max() <= 0.1 * np.sqrt(np.mean(rows.residual**2)):
+    if clear.max() <= 0.1 * np.sqrt(np.mean(plotted(rows) ** 2)):
         return "The running mean (line, with its 95% band) stays near zero throughout."
     if np.ptp(mean) < abs(level := float(mean.mean())) / 2:
-        near = words.amount(level, rows.unit)
+        near = words.amount(level, _unit(rows))
         return f"The running mean (line) stays near {near}: predictions run {words.direction(level)} throughout."
     worst = int(np.argmax(clear))
-    offset = f"{words.amount(abs(mean[worst]), rows.unit)} {words.direction(mean[worst])}"
+    size = "" if rows.claim.family else f"{words.amount(abs(mean[worst]), rows.unit)} "
+    offset = size + words.direction(mean[worst])
     return f"The running mean (line, with its 95% band) strays most {places[worst]}, where predictions run {offset}."
 
 
 def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
     count, group = len(rows), rows.smallest_group
-    if count < (3 if group == 1 else 4 * group) or not varies(ordered):
+    if count < (3 if group == 1 else 4 * group) or not varies(ordered) or rows.claim.quantile or rows.claim.recognised:
         return None
     reach = -ndtri(0.625 / (count + 0.25))
     spaced = np.round(ndtr(np.linspace(-reach, reach, QQ_POINTS)) * (count + 0.25) - 0.625)
@@ -95,9 +116,10 @@ def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
     normal = ndtri((ranks + 0.625) / (count + 0.25))
     lower, upper = np.quantile(thinned(ordered), [0.25, 0.75])
     centre, spread = (lower + upper) / 2, (upper - lower) / 1.349 or float(ordered.std())
+    centre, spread = (0.0, 1.0) if rows.claim.has_distribution else (centre, spread)
     low, high = (centre + spread * ndtri(betaincinv(ranks + 1, count - ranks, share)) for share in (0.025, 0.975))
     # The tails are the point of this plot, so only a lone row or two may fall off it.
-    y = charts.axis(words.labelled("Residual", rows.unit), range_without_outliers(seen, most_wild=2))
+    y = charts.axis(_label(rows), range_without_outliers(seen, most_wild=2))
     off_axis = (seen < y.low) | (seen > y.high)
     marks = [
         charts.mark("band", x=normal, low=low, high=high),
@@ -113,24 +135,29 @@ def quantile_quantile(rows: Predictions, ordered: Floats) -> Plot | None:
         caption = f"Points leave the 95% band at {where}: {misses} are more common than a bell curve allows."
     else:
         caption = "Neither tail is clearly heavier than that of a bell curve (dashed, with a 95% band for each point)."
+    if rows.claim.family and rows.claim.has_distribution:
+        off = np.mean(((seen < low) | (seen > high)) & (np.abs(seen - normal) > 0.15)) > 0.2
+        line = f"the dashed line, which the {rows.claim.family.title} family claims"
+        caption = f"The points {'leave' if off else 'keep near'} {line}."
     x = charts.axis("Standard deviations of a bell curve", normal)
     return charts.plot("Residuals against a bell curve (QQ)", caption, x, y, *marks)
 
 
 def histogram(rows: Predictions, x: Axis, ordered: Floats, residuals: Distribution) -> Plot | None:
-    if not varies(rows.residual):
+    if not varies(plotted(rows)):
         return None
     edges = np.linspace(x.low, x.high, int(np.clip(np.sqrt(len(rows)) * 1.5, 6, 48)) + 1)
     counts = np.diff(np.searchsorted(ordered, edges))
     beyond = len(rows) - int(counts.sum())
     counts = np.where(counts >= rows.smallest_group, counts, 0)
     along = np.linspace(x.low, x.high, 60)
-    mean, spread = rows.residual.mean(), rows.residual.std()
+    mean, spread = plotted(rows).mean(), plotted(rows).std()
     density = np.exp(-(((along - mean) / spread) ** 2) / 2) / (spread * np.sqrt(2 * np.pi))
     bell = len(rows) * (edges[1] - edges[0]) * density
     y = charts.axis("Rows", 0, counts, bell).model_copy(update={"low": 0.0})
+    residuals = Distribution.of(ordered) if rows.claim.family else residuals
     low, high = (words.number(end, 3 if rows.smallest_group == 1 else 2) for end in residuals.quantile([0.25, 0.75]))
-    caption = f"The middle half lies between {low} and {words.with_unit(high, rows.unit)}."
+    caption = f"The middle half lies between {low} and {words.with_unit(high, _unit(rows))}."
     caption += " The dashed bell curve has the same mean and spread."
     caption += f" {words.count(beyond, 'row lies', 'rows lie')} beyond the axis." if beyond else ""
     marks = [charts.mark("bars", x=(edges[1:] + edges[:-1]) / 2, y=counts), charts.mark("guide", x=along, y=bell)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from regdiag import words
 from regdiag.data.rows import Predictions
-from regdiag.record.schema import Record
+from regdiag.record.schema import RATIO, Record
 from regdiag.rules import WITHIN
 from regdiag.settings import Settings
 from regdiag.stats.numeric import Floats, Ints, Mask, range_without_outliers
@@ -18,7 +18,8 @@ IS_WITHHELD = "a confidential report withholds it"
 # Means over all rows. Any other metric is shown only if each of its sums rests on enough rows.
 CLEARED_METRICS = frozenset(
     "rmse mae r2 bias mse adjusted_r2 trend_r2 out_of_sample_r2 abs_bias bias_pct mape smape wape relative_mae"
-    " asymmetric_mae huber sign_accuracy directional_accuracy da_weighted_smape missing_predictions coverage".split()
+    " asymmetric_mae huber sign_accuracy directional_accuracy da_weighted_smape missing_predictions coverage"
+    " deviance d2 log_score gini pinball share_below crossings".split()
 )
 # Steps of this size blur what one row adds to a level, and an unchanged model still passes a limit of 5%.
 BLUR = 1.04
@@ -29,7 +30,11 @@ def smallest_group(settings: Settings) -> int:
 
 
 def is_cleared(metric: str, settings: Settings) -> bool:
-    return not settings.confidential or metric in CLEARED_METRICS or metric.startswith(WITHIN)
+    return (
+        not settings.confidential
+        or metric in CLEARED_METRICS
+        or metric.startswith((WITHIN, RATIO, "coverage_", "width_", "interval_score_"))
+    )
 
 
 def is_too_few(rows: Any) -> Any:

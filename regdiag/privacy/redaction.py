@@ -14,10 +14,10 @@ CLEARED_FIELDS: dict[type[Fact], str] = {
     schema.Record: "format model regdiag settings data loss gates metrics checks residuals segments breakdowns"
     " splits moved_features linear_fit comparison hypotheses searched blocks gate_levels plots",
     schema.Model: "name version",
-    schema.Objective: "metric name",
+    schema.Objective: "metric name claim cards",
     schema.Data: "rows rows_dropped missing_actuals missing_predictions set_aside columns ignored withheld period"
     " many_zeros remarks fingerprint test_fingerprint pairing",
-    schema.Metric: "value low high why note label unit scale better meaning gloss parameters",
+    schema.Metric: "value low high why note label unit scale better ideal meaning gloss parameters",
     schema.Check: "verdict label summary size tests rows",
     schema.Statistic: "statistic p_value df why label",
     schema.RowList: "count worst",
@@ -43,11 +43,12 @@ CLEARED_FIELDS: dict[type[Fact], str] = {
 CLEARED_SETTINGS = """
     actual predicted time entity horizon split segments features ignore id weight model model_version unit n_features
     tolerances under_cost huber_delta bounds window lower upper coverage train plugins baseline gates
-    allow_no_baseline scorecard notes confidential paper
+    allow_no_baseline scorecard notes confidential paper exposure family power quantile quantile_columns
 """.split()
 # The analyses whose words and figures keep to `disclosure` and to `smallest_group`.
 CLEARED_CHECKS = """
     calibration linearity heteroscedasticity autocorrelation stability normality bounds interval_coverage target_shift
+    dispersion zeros
 """.split()
 CLEARED_CAUSES = """
     wrong_scale misaligned_rows time_lag leakage fallback_prediction prediction_cap target_cap target_shift outliers
@@ -56,7 +57,7 @@ CLEARED_CAUSES = """
 """.split()
 CLEARED_PLOTS = """
     comparison actual_predicted tolerance heat_map residual_fitted qq residual_order histogram autocorrelation
-    rolling_r2
+    rolling_r2 by_tenth by_level lorenz counts reliability double_lift
 """.split()
 CLEARED_MARKS = "density heat line guide band bars means hline vline required ranges".split()
 # Its points are means of ten rows.

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from regdiag import words
+from regdiag.losses import Link
 from regdiag.plugins import Better
 
 FORMAT = 2
@@ -13,6 +14,7 @@ FORMAT = 2
 ATTACHMENT = "regdiag-record.json"
 # In `blocks`, this and a segment's name head the shifts of its levels' scores.
 SEGMENT_BLOCKS = "segment "
+RATIO = "actual_over_expected"
 # A version that the user does not name is this much of the fingerprint.
 DEFAULT_VERSION_LENGTH = 8
 
@@ -23,8 +25,9 @@ def significant(value: float) -> float:
 
 
 Number = Annotated[float, AfterValidator(significant)]
-Scale = Literal["target", "squared", "percent", "r2", "ratio", "rows", "own"]
+Scale = Literal["target", "squared", "percent", "r2", "ratio", "number", "rows", "own"]
 Sign = Literal["bias", "slope", "spread", "heavy_tails", "memory"]
+AxisKind = Literal["number", "time", "percent", "log"]
 OfRows = Literal["points", "flagged"]
 OfGroups = Literal["density", "heat", "line", "band", "bars", "means", "ranges"]
 Guide = Literal["guide", "hline", "vline", "required"]
@@ -46,6 +49,8 @@ class Objective(Fact):
 
     metric: str = Field(description="The metric that leads, and by which levels are ranked and compared.")
     name: str = Field(description="What every `share` is a share of.")
+    claim: str | None = Field(default=None, description="The family or the quantile that the model claims, in words.")
+    cards: tuple[str, ...] = Field(default=(), description="The metrics for page one, if not the usual ones.")
 
 
 class Data(Fact):
@@ -79,6 +84,7 @@ class Metric(Fact):
     unit: str | None = None
     scale: Scale
     better: Better
+    ideal: Number | None = Field(default=None, description="The best value, where `better` is ideal.")
     meaning: str
     gloss: str | None = None
     parameters: dict[str, float | str | None] = Field(default={}, description="What must agree for a comparison.")
@@ -88,6 +94,10 @@ class Metric(Fact):
         if self.scale == "rows":
             return f"{value:,.0f}".replace("-", "−")
         return words.r_squared(value) if self.scale == "r2" and digits == 3 else words.number(value, digits)
+
+    def shortfall(self, value: float) -> float:
+        """A value on a scale where lower is better."""
+        return {"lower": value, "higher": -value}.get(self.better, abs(value - (self.ideal or 0)))
 
     def amount(self, value: float, digits: int = 3) -> str:
         return words.with_unit(self.digits(value, digits), self.unit)
@@ -127,7 +137,7 @@ class Check(Fact):
 
 
 class Level(Fact):
-    """The error in one level of a segment. `share` is its fraction of all loss. Further keys are plug-ins."""
+    """The error in one level of a segment. `share` is its fraction of all loss. Further keys are metrics."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Number | None]
@@ -141,6 +151,17 @@ class Level(Fact):
     small: bool = False
     coverage: Number | None = Field(default=None, description="Percentage of actuals inside the prediction interval.")
     why: str | None = None
+
+    @property
+    def ratio_interval(self) -> tuple[float, float] | None:
+        """Of actual over expected."""
+        low, high = (getattr(self, f"{RATIO}_{end}", None) for end in ("low", "high"))
+        return None if low is None or high is None or getattr(self, RATIO) is None else (low, high)
+
+    @property
+    def surely_off(self) -> float | None:
+        """How far that interval lies from 1."""
+        return max(ends[0] - 1, 1 / (ends[1] or 1e-9) - 1, 0) if (ends := self.ratio_interval) else None
 
 
 class Breakdown(Fact):
@@ -180,9 +201,11 @@ class Summand(Fact):
 
 
 class Correction(Fact):
-    """What to add to each prediction, on the scale of the loss's link: a sum of coefficients times their factors."""
+    """A sum of coefficients times factors. A prediction p gains that, or with a link that times p or p(1 − p)."""
 
     terms: tuple[Summand, ...]
+    link: Link = "identity"
+    floor: float = Field(default=0, description="With a link, p counts as at least this far from an impossible value.")
 
 
 class Hypothesis(Fact):
@@ -193,7 +216,7 @@ class Hypothesis(Fact):
     conditions: tuple[Condition, ...] = Field(default=(), description="The place, if it is in columns.")
     at: int | float | str | None = None
     share: Number | None = Field(default=None, description="Fraction of the loss.")
-    rmse_after: Number | None = Field(default=None, description="RMSE after this fix and those ranked above it.")
+    rmse_after: Number | None = Field(default=None, description="The leading metric after this fix and those above it.")
     evidence: str
     gain: str = Field(default="", description="The share and the RMSE after the fix, in words.")
     signs: tuple[Sign, ...] = Field(default=(), description="What goes when it is fixed, which `symptoms` words.")
@@ -301,7 +324,7 @@ class Axis(Fact):
     label: str
     low: float
     high: float
-    kind: Literal["number", "time", "percent"] = "number"
+    kind: AxisKind = Field(default="number", description="On a log axis, every coordinate is a base-10 logarithm.")
     names: tuple[str, ...] = Field(default=(), description="Labels for the positions 0, 1, 2 and so on.")
 
 
@@ -395,7 +418,7 @@ class Record(Fact):
     @property
     def main_metrics(self) -> tuple[str, ...]:
         """With many zeros, MAE rewards a forecast that is too low."""
-        return self.loss.metric, "bias_pct" if self.data.many_zeros else "mae", "r2", "bias"
+        return self.loss.cards or (self.loss.metric, "bias_pct" if self.data.many_zeros else "mae", "r2", "bias")
 
     @property
     def passed(self) -> bool | None:

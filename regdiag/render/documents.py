@@ -13,7 +13,8 @@ from regdiag.settings import FORMATS
 
 # In millimetres, as printed.
 HALF, THIRD, WIDE = (86.0, 48.0), (56.0, 58.0), (176.0, 46.0)
-SIZES = {"comparison": WIDE, "actual_predicted": THIRD, "tolerance": THIRD, "heat_map": THIRD}
+SIZES = dict.fromkeys(("comparison", "by_level", "double_lift"), WIDE)
+SIZES |= dict.fromkeys("actual_predicted tolerance heat_map by_tenth lorenz counts reliability".split(), THIRD)
 BESIDE_TEXT = (72.0, 46.0)
 GITHUB_COMMENT = 65_000
 

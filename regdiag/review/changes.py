@@ -1,7 +1,7 @@
 """Whether a figure moved by more than noise between two records."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -30,6 +30,12 @@ def redefinition(old: Record, new: Record, key: str) -> str | None:
     return next((f"{name} changed" for name in before.keys() & after.keys() if before[name] != after[name]), None)
 
 
+def deciding_metric(new: Record, changes: Mapping[str, Change]) -> str:
+    """The loss's own, unless the two versions have different losses. Two families are compared by their likelihood."""
+    candidates = new.loss.metric, "log_score", "mae" if new.loss.metric == "pinball" else "rmse"
+    return next(key for key in candidates if old_and_new(changes.get(key)))
+
+
 def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Change]:
     changes = {}
     for key, metric in new.metrics.items():
@@ -50,15 +56,14 @@ def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Chang
 
 
 def _metric_change(metric: Metric, old: float, new: float, before: Shifts, after: Shifts, *, paired: bool) -> Change:
-    better = metric.better
-    gain = {"lower": old - new, "higher": new - old, "zero": abs(old) - abs(new)}[better]
+    gain = metric.shortfall(old) - metric.shortfall(new)
     margin = 0.0 if metric.scale == "rows" else _margin(before, after, paired=paired)
     if margin is None:
         return Change(old=old, new=new, verdict="same" if old == new else "not_comparable", why=TOO_FEW)
     moved = abs(new - old) > margin
-    if better == "zero":  # From +1 to −1 is a real change, and no nearer zero.
+    if metric.better in ("zero", "ideal"):  # From +1 to −1 is a real change, and no nearer zero.
         mirrored = _margin({way: -shifts for way, shifts in before.items()}, after, paired=paired)
-        moved = moved and abs(new + old) > (mirrored or 0)
+        moved = moved and abs(new + old - 2 * (metric.ideal or 0)) > (mirrored or 0)
     verdict = _direction(gain if moved else 0)
     return Change(old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=verdict)
 
@@ -73,7 +78,8 @@ def _without_sign(bias: Change) -> Change:
 
 def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[str, Change]]:
     """Each level's score. The 5% chance of a false alarm is shared among all the levels looked at."""
-    shared = (name for name in new.segments if name in old.segments)
+    is_alike = old.loss.metric == new.loss.metric and not redefinition(old, new, new.loss.metric)
+    shared = (name for name in new.segments if name in old.segments and is_alike)
     common = {name: words.counterparts(new.segments[name], old.segments[name]) for name in shared}
     chance = 0.05 / max(sum(map(len, common.values())), 1)
     changes: dict[str, dict[str, Change]] = {name: {} for name in common}

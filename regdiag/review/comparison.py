@@ -8,7 +8,7 @@ from typing import Literal
 from regdiag import words
 from regdiag.privacy.redaction import as_baseline
 from regdiag.record.schema import OWN_SIGN, SYMPTOMS, Change, Comparison, Hypothesis, Metric, Record
-from regdiag.review.changes import level_changes, metric_changes, old_and_new
+from regdiag.review.changes import deciding_metric, level_changes, metric_changes, old_and_new
 from regdiag.review.scorecard import scorecard
 
 NAMED_LEVELS = 3
@@ -44,14 +44,15 @@ def baseline_name(old: Record, new: Record) -> str:
 
 
 def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapping[str, float]) -> Comparison:
-    old, paired, leading = as_baseline(old, new), pairing.matched is not None, new.loss.metric
+    old, paired = as_baseline(old, new), pairing.matched is not None
     metrics, segments = metric_changes(old, new, paired=paired), level_changes(old, new, paired=paired)
+    leading = deciding_metric(new, metrics)
     before, after = ({_identity(found): found for found in record.hypotheses} for record in (old, new))
     signs = {sign for found in new.hypotheses for sign in found.signs}
     # A cause that is now listed as the symptom of another has not gone.
     after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in signs} | after
     gone = (found.title for key, found in before.items() if key not in after)
-    in_levels = _hidden_in_levels(metrics[leading], new.leading.label, segments)
+    in_levels = _hidden_in_levels(metrics[leading], new.metrics[leading].label, segments)
     verdicts = {key: (old.checks[key].verdict, one.verdict) for key, one in new.checks.items() if key in old.checks}
     fresh = tuple(found.title for key, found in after.items() if key not in before)
     lasting = (found for key, found in after.items() if key in before)
@@ -62,7 +63,7 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
         unpaired_by=pairing.unpaired_by,
         matched_rows=pairing.matched,
         basis=pairing.basis,
-        headline=_headline(metrics[leading], new.leading, name),
+        headline=_headline(metrics[leading], new.metrics[leading], name),
         caveats=(*in_levels, *_hidden_in_metrics(metrics, old, new)),
         metrics=metrics,
         segments=segments,
@@ -81,7 +82,7 @@ def _identity(found: Hypothesis) -> tuple[object, ...]:
 
 def _moved(change: Change) -> str:
     assert change.old is not None and change.new is not None
-    size = f" {words.percent(abs(change.new / change.old - 1))}" if change.old else ""
+    size = f" {words.percent(abs((change.new - change.old) / change.old))}" if change.old else ""
     return ("fell" if change.new < change.old else "rose") + size
 
 
@@ -119,12 +120,17 @@ def _hidden_in_metrics(changes: Mapping[str, Change], old: Record, new: Record) 
     def span(key: str) -> str:
         return _from_to(new.metrics[key], changes[key])
 
-    leading, mae, bias = changes[new.loss.metric], changes["mae"], changes["bias"]
+    leading, mae, bias = changes[key := deciding_metric(new, changes)], changes["mae"], changes["bias"]
+    if key != new.loss.metric:
+        why = changes[new.loss.metric].why
+        yield f"{new.leading.label} cannot be compared, as {why}, so {new.metrics[key].label} stands in for it."
     if old.unit and new.unit and old.unit != new.unit:
         yield f"The unit changed from {old.unit} to {new.unit}, so figures in it may not be comparable."
     if changes["missing_predictions"].verdict == "worse":
         yield f"Missing predictions rose {span('missing_predictions')}; those rows are not scored."
-    if {leading.verdict, mae.verdict} == {"better", "worse"}:
+    # MAE and the bias are not what a quantile or a family aims at.
+    is_plain = new.loss.claim is None
+    if is_plain and {leading.verdict, mae.verdict} == {"better", "worse"}:
         is_low = new.data.many_zeros and mae.verdict == "better"
         why = ", as it does for any low forecast when many actuals are zero" if is_low else ""
         yield f"MAE disagrees with {new.leading.label}: it {_moved(mae)}, {span('mae')}{why}."
@@ -134,11 +140,11 @@ def _hidden_in_metrics(changes: Mapping[str, Change], old: Record, new: Record) 
     if worse := [f"{check.label.lower()} now {check.verdict}s" for check in failing]:
         yield f"Of the checks, {words.listing(worse)}."
     tail = old_and_new(changes.get("abs_error_p90"))
-    if tail and "better" in (leading.verdict, mae.verdict) and tail[1] >= tail[0] > 0:
+    if is_plain and tail and "better" in (leading.verdict, mae.verdict) and tail[1] >= tail[0] > 0:
         label = new.metrics["abs_error_p90"].label
         yield f"The mean error improved and the {label} did not: it went {span('abs_error_p90')}."
     is_real = (new.metrics["bias"].low or 0) * (new.metrics["bias"].high or 0) > 0
     is_noticeable = is_real and abs(bias.new or 0) > NOTICEABLE_BIAS * (changes["rmse"].new or 0)
-    if bias.new and is_noticeable and bias.verdict != "better":
+    if new.loss.metric != "pinball" and bias.new and is_noticeable and bias.verdict != "better":
         verdict = ", which is worse" if bias.verdict == "worse" else ""
         yield f"The bias did not improve: it went {span('bias')}{verdict}. Predictions run {words.direction(bias.new)}."

@@ -3,20 +3,22 @@
 from regdiag import words
 from regdiag.plots import charts
 from regdiag.record.schema import Comparison, Mark, Plot, Record
+from regdiag.review.changes import old_and_new
 from regdiag.review.comparison import NOTICEABLE_BIAS
 
 SHOWN = ("mae", "abs_error_p50", "abs_error_p90", "abs_error_p95", "abs_bias")
 
 
 def change_plot(record: Record, comparison: Comparison) -> Plot | None:
-    changes, floor = {}, NOTICEABLE_BIAS * (comparison.metrics[record.loss.metric].old or 0)
-    for key in (record.loss.metric, *SHOWN):
-        change = comparison.metrics.get(key)
+    changes, floor = {}, NOTICEABLE_BIAS * (comparison.metrics["rmse"].old or 0)
+    claimed = [key for key in record.metrics if key.startswith(("log_score", "interval_score", "rmse"))]
+    for key in (record.loss.metric, *(claimed if record.loss.claim else SHOWN)):
+        change = comparison.metrics.get(key) if old_and_new(comparison.metrics.get(key)) else None
         # A percentage of a bias that was about zero would dwarf the rest.
         if change and change.old and change.new is not None and (key != "abs_bias" or change.old > floor):
             moved = change.new - change.old
             ends = (moved if end is None else end for end in (change.low, change.high))
-            changes[key] = [float(f"{100 * value / change.old:.4g}") for value in (moved, *ends)]
+            changes[key] = [float(f"{100 * value / abs(change.old):.4g}") for value in (moved, *ends)]
     if not changes:
         return None
     x = charts.axis("Change in error, with its 95% interval (left is better)", 0, *changes.values(), kind="percent")

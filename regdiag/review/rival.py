@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regdiag import words
-from regdiag.data.expected_spread import with_expected_spread
 from regdiag.data.rows import Predictions
 from regdiag.data.test_set import Baseline, Forecast
 from regdiag.evaluation import Evaluation
 from regdiag.metrics.scores import Scores
+from regdiag.plots.claims import double_lift
 from regdiag.privacy.disclosure import inherited_parameter
 from regdiag.record.schema import Record
 from regdiag.review.comparison import Pairing, baseline_name, compare, pairing_of
@@ -82,15 +82,15 @@ class Rival:
         name = self.baseline.name or baseline_name(old, new)
         comparison = compare(old, new, pairing, name, self.forecast.settings.asked.scorecard)
         plots = {"comparison": plot} if (plot := change_plot(record, comparison)) else {}
+        if shared and self.forecast.rows.claim.shape and (lift := double_lift(*(one.forecast.rows for one in shared))):
+            plots["double_lift"] = lift
         return record.model_copy(update={"comparison": comparison, "plots": plots | record.plots})
 
 
 def _on_shared_rows(new: Forecast, old: Predictions, match: Match, missing_predictions: int) -> Forecast:
     """The baseline as one more forecast of the new test set."""
     rows = new.rows if len(match.new) == len(new.rows) else new.rows.take(match.new)
-    lower, upper = (None if end is None else end[match.old] for end in (old.lower, old.upper))
-    rows = replace(rows, predicted=old.predicted[match.old], lower=lower, upper=upper, expected_spread=None)
-    rows, _ = with_expected_spread(rows)
+    rows = rows.with_predictions_of(old, match.old)
     return replace(new, rows=rows, missing_predictions=missing_predictions, design=None, splits={})
 
 

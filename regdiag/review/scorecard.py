@@ -32,9 +32,9 @@ def _gain(key: str, change: Change, metric: Metric) -> float | None:
     if not (both := old_and_new(change)):
         return None
     old, new = both
-    gain = {"higher": new - old, "lower": old - new, "zero": abs(old) - abs(new)}[metric.better]
+    gain = metric.shortfall(old) - metric.shortfall(new)
     # A bias near zero is all noise, and any change in it is many times its size.
-    if (metric.better == "zero" or key == "abs_bias") and change.verdict == "same":
+    if (metric.better in ("zero", "ideal") or key == "abs_bias") and change.verdict == "same":
         return 0.0
     # From a baseline near zero the ratio has no bound, and would drown the other metrics.
     return max(min(gain / abs(old), 1), -1) if old else math.copysign(bool(gain), gain)

@@ -1,6 +1,7 @@
 """Small statistics that never warn or return NaN, whatever the values."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -116,3 +117,9 @@ def steady(values: Floats) -> Floats:
 
 def bonferroni(p_value: Any, comparisons: Any) -> Any:
     return p_value * comparisons
+
+
+def lowest_point(function: Callable[[float], float], low: float, high: float, within: float = 1e-5) -> float:
+    from scipy.optimize import fminbound
+
+    return float(fminbound(function, low, high, xtol=within))

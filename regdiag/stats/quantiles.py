@@ -87,6 +87,12 @@ class Distribution:
             return np.asarray(rows / len(ordered))
         return np.where(rows > 0, cumulative[rows - 1] / cumulative[-1], 0.0)
 
+    def mid_ranks(self, values: Floats) -> Floats:
+        """The share below each value, and half the share that equals it. A value in a bin counts as the bin's."""
+        ordered = self._ordered[0]
+        values = ordered[np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)]
+        return (self.share_up_to(values) + self.share_up_to(np.nextafter(values, -np.inf))) / 2
+
     def cuts(self, groups: int) -> Floats:
         """Points that cut the values into up to so many groups of about equal weight."""
         ordered, cumulative = self._ordered

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from regdiag.checks import labelled
 from regdiag.data.resolved import Resolved
 from regdiag.filenames import LATEST
+from regdiag.losses import SQUARED_ERROR
 from regdiag.metrics.catalog import definitions
 from regdiag.record.schema import SYMPTOMS, Check, Condition
 from regdiag.rules import WITHIN, CheckRule, parse_rule
@@ -21,12 +22,12 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
     """Every key and value stays. Raises what reading a damaged record would."""
     asked = make_settings({name: old["settings"].get(name) for name in ("unit", "under_cost", "huber_delta")})
     settings = Resolved.of(asked, "", ())
-    known = definitions((), [key.removeprefix(WITHIN) for key in old["metrics"] if key.startswith(WITHIN)], asked.unit)
+    known = definitions(settings, [key.removeprefix(WITHIN) for key in old["metrics"] if key.startswith(WITHIN)])
     comparison = old.get("comparison")
     return old | {
         "format": 2,
         "data": old["data"] | {"pairing": None},
-        "loss": {"metric": settings.loss.metric, "name": settings.loss.name},
+        "loss": {"metric": SQUARED_ERROR.metric, "name": SQUARED_ERROR.name},
         "gates": [_gate(gate) for gate in old.get("gates", ())],
         "metrics": {key: dict(known[key].described(settings)) | metric for key, metric in old["metrics"].items()},
         "checks": {key: labelled(key, Check.model_validate(check)) for key, check in old["checks"].items()},

@@ -18,6 +18,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     least = thresholds.ABSURD_SHARE if absurd else thresholds.OUTLIER_SHARE
     if len(worst) == 0 or errors.held(inside) <= least * errors.total or _fill_a_place(errors, inside):
         return None
+    if not _is_beyond_its_family(errors, inside):
+        return None
     left = errors.without(inside)
     is_small = errors.size <= thresholds.SMALL_TABLE
     if is_small and abs(correlation(sample.residual, sample.rows.predicted)) < thresholds.FITTED_HERE:
@@ -25,6 +27,16 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         line = errors.rows.predicted - left.mean(errors.rows.predicted)
         left = left.absorbing(left.fit(line)[0] * line + left.mean(left.residual))
     return Fault(_describe(errors, sample, inside, worst), left)
+
+
+def _is_beyond_its_family(errors: Errors, inside: Mask) -> bool:
+    """Counts and claims have long tails, and the largest of them is not for that a mistake."""
+    rows, family = errors.rows, errors.rows.claim.shape
+    if family is None:
+        return True
+    deviance = family(rows.actual, rows.predicted) * rows.exposures
+    gap = thresholds.COUNT_GAP if family.is_discrete else thresholds.AMOUNT_GAP
+    return bool(np.median(deviance[inside]) > gap * deviance[errors.kept & ~inside].max())
 
 
 def _far_rows(errors: Errors, sample: Sample) -> tuple[Ints, bool]:

@@ -50,7 +50,9 @@ def _describe(errors: Errors, lag: int, remaining: float, left: dict[int, float]
     shown = sorted(sorted(left, key=lambda near: min(abs(near), abs(near - lag)))[:11])
     names, heights = [words.plain(near) for near in shown], np.array([left[near] for near in shown])
     plot = figures.bars("Error at each shift", "Steps late", names, "MAE, relative to no shift", heights)
-    facts = {"shifted": errors.score((1 - remaining) * errors.total)}
+    # Under another loss, what is left of the squared error says nothing of the gain.
+    price = Price.of_correction(errors, (1 - remaining) * errors.total) if errors.is_squared else None
+    facts = {"shifted": errors.rms * np.sqrt(remaining) if price is None else price.after, "before": errors.rms}
     if lag > 0 and remaining < thresholds.COPY_LEFT:
         return Finding("time_lag.copy", facts, plot, at=lag)
-    return Finding("time_lag", facts, plot, at=lag, price=Price.of_correction(errors, (1 - remaining) * errors.total))
+    return Finding("time_lag", facts, plot, at=lag, price=price)

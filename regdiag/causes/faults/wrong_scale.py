@@ -57,8 +57,7 @@ def _factor(actual: Floats, predicted: Floats) -> Inverse:
 def _describe(errors: Errors, sample: Sample, inverse: Inverse, related: float) -> Finding:
     rows = errors.rows
     undone = Shape.of(rows, PREDICTION, transform=inverse.transform) * inverse.slope + inverse.intercept
-    after = rows.loss.working_residual(rows.actual, undone.values)
-    price = Price.of_correction(errors, max(errors.total - float((errors.weight * after) @ after), 0))
+    price = Price.of_correction(errors, max(errors.loss - errors.minus(undone.values - errors.predictions).loss, 0))
     facts = {"predicted": errors.mean(rows.predicted), "actual": errors.mean(rows.actual), "related": related}
     plot, change = figures.actual_by_prediction(sample.rows), undone + Shape.of(rows, PREDICTION) * -1
     return Finding("wrong_scale", facts | inverse._asdict(), plot, price=price, correction=change)

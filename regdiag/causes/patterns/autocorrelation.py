@@ -41,8 +41,9 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     names, has_horizon = [str(lag + 1) for lag in range(LAGS_DRAWN)], errors.rows.horizon is not None
     label = "Steps before the forecast's first" if has_horizon else "Steps apart"
     plot = figures.bars("Correlation of residuals", label, names, "Correlation", correlations)
-    facts, price = {"strength": strength, "has_horizon": has_horizon}, Price.of_correction(errors, gain)
-    return Fault(Finding("autocorrelation", facts, plot, (time.name,), price=price), errors.minus(multiple * known))
+    facts, left = {"strength": strength, "has_horizon": has_horizon}, errors.corrected(multiple * known)
+    price = Price.of_correction(errors, errors.loss - left.loss) if left.loss < errors.loss else None
+    return Fault(Finding("autocorrelation", facts, plot, (time.name,), price=price), left)
 
 
 def _earlier(errors: Errors, lag: int, among: Ints | None) -> tuple[Ints, Floats]:

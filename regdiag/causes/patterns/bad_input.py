@@ -26,7 +26,7 @@ def bad_input(sample: Sample, place: Shape, besides: str) -> Curve | None:
     if not (numbers and is_worse and is_sized):
         return None
     gains = binned_gains(there.centred) * [score.name != besides for score in numbers]
-    if gains.max() < thresholds.LEAST_SHARE * sample.total:
+    if gains.max() < sample.least:
         return None
     curve = best_curve(numbers[int(gains.argmax())], there)
     bend, offset = there.centre(curve.shape), there.mean(sample.residual)
@@ -42,7 +42,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     worst = [_worst_level(grouping, sample) for grouping in sample.columns.groupings]
     for extra, grouping, level in sorted(worst, key=lambda one: -one[0])[: thresholds.LEVELS_FITTED]:
         place = grouping.indicator(sample.rows, level)
-        if extra < thresholds.LEAST_SHARE * sample.total or (found := bad_input(sample, place, grouping.name)) is None:
+        if extra < sample.least or (found := bad_input(sample, place, grouping.name)) is None:
             continue
         offset, both = (sample.fit(shape.values)[1] for shape in (place, found.shape))
         tries, inside = len(worst) * len(grouping.labels) * len(sample.columns.numbers), place.values > 0

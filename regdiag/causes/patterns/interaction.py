@@ -24,7 +24,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     gains = ratio(along**2, columns.product_squares) * pairs * (columns.product_squares > 0.01 * sample.size)
     for _ in range(thresholds.PAIRS_FITTED):
         i, j = divmod(int(gains.argmax()), len(gains))
-        if gains[i, j] <= thresholds.LEAST_SHARE / 2 * sample.total:
+        if gains[i, j] <= sample.least / 2:
             return
         gains[i, j] = 0
         first, second = columns.scores[i], columns.scores[j]

@@ -21,8 +21,10 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     multiple, gain = sample.fit(bent.values)
     is_bend = sample.fit(line.values)[1] < thresholds.STRAIGHT * gain
     tilt = Pattern("miscalibration", (), bent, partial(_describe, is_bend), curve.parameters, thresholds.SHAPES_TRIED)
+    if sample.rows.claim.shrinks_groups and not is_bend and _slope(sample) > 1:
+        return  # A mixed model draws its groups toward their mean on purpose.
     # Recalibrating removes the offset too, but an offset alone is a bias.
-    if assess(tilt, sample.centred).counts(thresholds.LEAST_SHARE * sample.total):
+    if assess(tilt, sample.centred).counts(sample.least):
         is_timid = _slope(sample) > thresholds.VERY_TIMID
         preference = thresholds.TIMID_PREFERENCE if is_timid else thresholds.CALIBRATION_PREFERENCE
         # A wrong slope moves the mean too. A bend and an offset may both come from a curve in one feature.
@@ -32,8 +34,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _slope(errors: Errors) -> float:
-    """How far the actual moves for each unit that the prediction moves."""
-    return 1 + errors.fit(errors.rows.predicted - errors.mean(errors.rows.predicted))[0]
+    """How far the actual moves for each unit that the prediction moves, on the link's scale."""
+    linked = errors.rows.claim.working.linked(errors.rows.predicted)
+    return 1 + errors.fit(linked - errors.mean(linked))[0]
 
 
 def _describe(is_bend: bool, errors: Errors, sample: Sample) -> Finding:

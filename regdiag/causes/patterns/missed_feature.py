@@ -24,7 +24,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     along = sample.columns.matrix[: len(numbers)] @ sample.centred.weighted
     promise = np.maximum(along**2 / sample.size, binned_gains(sample.centred))
     for index in np.argsort(-promise, kind="stable")[: thresholds.CURVES_FITTED]:
-        if promise[index] < thresholds.LEAST_SHARE / 4 * sample.total:
+        if promise[index] < sample.least / 4:
             return
         score = numbers[index]
         curve = best_curve(score, sample)

@@ -17,7 +17,7 @@ from regdiag.causes.scoring import Pattern
 def propose(sample: Sample) -> Iterator[Pattern]:
     for number, cycle in enumerate(cycles := sample.columns.cycles):
         levels = sample.centred.by(cycle.codes)
-        is_sizeable = levels.gain.sum() >= thresholds.LEAST_SHARE * sample.total
+        is_sizeable = levels.gain.sum() >= sample.least
         if is_sizeable and np.sum(levels.rows >= sample.columns.fewest) >= 2:
             shape, parameters = sample.group_means(cycle), int(np.count_nonzero(levels.rows)) - 1
             columns, describe = (sample.rows.timeline.name,), partial(_describe, cycle)

@@ -23,7 +23,7 @@ LEVELS_NAMED = 3
 def propose(sample: Sample) -> Iterator[Pattern]:
     for grouping in (groupings := sample.columns.groupings):
         levels = sample.by(grouping.codes, len(grouping.labels))
-        if levels.gain.sum() < thresholds.LEAST_SHARE / 2 * sample.total:
+        if levels.gain.sum() < sample.least / 2:
             continue
         yield from _single_levels(grouping, levels, sample)
         if grouping.eligible.all() and np.count_nonzero(levels.rows >= sample.columns.fewest) >= 2:

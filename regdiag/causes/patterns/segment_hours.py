@@ -27,7 +27,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     for grouping in groupings:
         gains = _gains(grouping, grouping.codes * 24 + hours.codes, sample)
         level, window = divmod(int(gains.argmax()), len(WINDOWS))
-        if gains[level, window] > thresholds.LEAST_SHARE * sample.total:
+        if gains[level, window] > sample.least:
             during = hours.indicator(sample.rows, *np.flatnonzero(COVERS[window]))
             inside = grouping.indicator(sample.rows, level) * during
             columns = grouping.name, sample.rows.timeline.name

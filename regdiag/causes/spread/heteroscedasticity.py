@@ -20,7 +20,8 @@ from regdiag.stats.numeric import Floats, fraction, ranks
 
 def propose(spread: Spread) -> Iterator[Unevenness]:
     sample = spread.sample
-    if spread.is_lumpy or sample.size < thresholds.SPREAD_ROWS:
+    # Under a family the checks judge the spread, and no transformation of the target is a fix.
+    if spread.is_lumpy or sample.rows.claim.shape or sample.size < thresholds.SPREAD_ROWS:
         return
     columns = sample.columns
     sources: list[tuple[str | None, Factor]] = [(None, PREDICTION)]
@@ -46,14 +47,19 @@ def _describe(name: str | None, source: Factor, typical: Floats, errors: Errors,
     rows, time = sample.rows, sample.rows.time if source == TIME else None
     values = time.local if time else numbers_of(source, rows)
     fifths, profile = Profile.of(values, sample, most=5), Profile.of(values, sample)
-    scores, heights = (rows.loss.score(one.levels.square) for one in (fifths, profile))
+    scores, heights = (np.sqrt(one.levels.square) for one in (fifths, profile))
     ends = [0, -1] if time else sorted([int(scores.argmin()), int(scores.argmax())])
     grows = typical.argmax() > typical.argmin()
-    facts = {"grows": grows, "scores": scores[ends], "near": fifths.x[ends], "span": np.ptp(fifths.x)}
+    facts: dict[str, object] = {
+        "grows": grows,
+        "scores": scores[ends],
+        "near": fifths.x[ends],
+        "span": np.ptp(fifths.x),
+    }
     facts["fold"] = None if rows.expected_spread is None else fraction(typical.max(), typical.min())
     x = charts.time_axis(time) if time else charts.axis(axis_label(name, rows), profile.x)
-    y = charts.axis(words.labelled(rows.loss.label, rows.unit), 0, heights)
+    y = charts.axis(words.labelled("RMSE", rows.unit), 0, heights)
     line = charts.mark("line", x=profile.x, y=heights)
-    plot = charts.plot(f"{rows.loss.label} by {name or 'prediction'}", "", x, y, line)
+    plot = charts.plot(f"RMSE by {name or 'prediction'}", "", x, y, line)
     story = "heteroscedasticity.in_time" if time else "heteroscedasticity"
     return Finding(story, facts, plot, (name,) if name else (), priority=thresholds.SPREAD_PRIORITY)

@@ -51,7 +51,7 @@ def _describe(grouping: Grouping, level: int, priority: float, errors: Errors, s
     size, inside = len(grouping.labels), codes == level
     levels, scores = errors.by(codes, size), errors.scores(codes, size)
     facts = {"rows": levels.rows[level], "theirs": scores[level], "rest": errors.scores(inside)[0]}
-    facts["held"] = fraction(errors.held(inside), errors.whole)
+    facts["held"] = fraction(errors.losses[inside].sum(), errors.whole)
     shown = figures.shown_levels(levels, np.where(np.arange(size) == level, np.inf, levels.mass), sample.columns.fewest)
     plot = figures.scores_by(grouping.name, [grouping.labels[one] for one in shown], scores[shown], errors.rows)
     return Finding("segment_noise", facts, plot, (grouping.name,), (grouping.condition(level),), priority=priority)

@@ -12,6 +12,7 @@ from regdiag.causes import thresholds
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import beats_chance
+from regdiag.data.claim import Claim
 from regdiag.stats.groups import means
 from regdiag.stats.numeric import Floats, Ints, ranks, ratio, winsorised
 
@@ -33,10 +34,7 @@ class Spread:
 
     @staticmethod
     def of(sample: Sample) -> Spread:
-        expected = sample.rows.expected_spread
-        curvature = sample.rows.loss.curvature(sample.rows.predicted)
-        scaled = sample.residual if curvature is None else sample.residual * np.sqrt(curvature)
-        scaled = scaled if expected is None else scaled / expected
+        scaled = sample.residual / np.sqrt(sample.expected_variance)
         return Spread(sample, np.abs(scaled - winsorised(scaled).mean()))
 
     @cached_property
@@ -46,7 +44,7 @@ class Spread:
     @cached_property
     def ranked(self) -> Sample:
         """The sample with the rank of each size in place of its residual."""
-        rows = replace(self.sample.rows, expected_spread=None)
+        rows = replace(self.sample.rows, expected_spread=None, claim=Claim())
         return replace(self.sample, rows=rows, residual=ranks(self.size) - 0.5, weight=np.ones(len(self.size)))
 
     @cached_property

@@ -1,5 +1,6 @@
 """Anything with .predict, scored on rows that the caller gives."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from regdiag.data.test_set import Design
 from regdiag.errors import InputError
 from regdiag.inputs.frames import one_dimensional
 from regdiag.inputs.models import boosters
+from regdiag.inputs.models.claims import of_estimator
 from regdiag.inputs.models.columns import are_invented, by_position, by_spelling, in_training_order
 from regdiag.inputs.models.fitted import IN_SAMPLE, WAY_OUT, Fitted, refusing_failure
 from regdiag.inputs.models.tables import actuals_of, column_names, is_from, numbers, searchable, without
@@ -35,7 +37,13 @@ def from_estimator(model: Any, features: Any, actual: Any, train: Any) -> Fitted
             raise InputError(f"The model is a classifier of labels that are not numbers. For probabilities, {WAY_OUT}")
         remarks.append(CLASSIFIER)
     arrays = {"actual": actual, "predicted": predicted}
-    return Fitted(type(model).__name__, frame, arrays, _columns_of(_last_step(model))[1], tuple(remarks), design=design)
+    fitted = Fitted(
+        type(model).__name__, frame, arrays, _columns_of(_last_step(model))[1], tuple(remarks), design=design
+    )
+    claim, dispersion = of_estimator(_last_step(getattr(model, "best_estimator_", model)))
+    # A pipeline may drop columns, so only a bare model is known to use all that it is given.
+    used = frozenset(() if _steps(model) or _first_step(model) is not model else map(str, column_names(inputs) or ()))
+    return replace(fitted, claim=claim, dispersion=dispersion, inputs=used)
 
 
 def _inputs(model: Any, features: Any, actual: Any, train: Any) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from regdiag.errors import InputError
+from regdiag.inputs.models.claims import is_of_counts, of_statsmodels
 from regdiag.inputs.models.fitted import WAY_OUT
 from regdiag.inputs.models.tables import numbers, same
 from regdiag.stats.numeric import Floats
@@ -61,6 +62,21 @@ def predict_keywords(model: Any, sources: Sources) -> dict[str, Any]:
     if hasattr(model, "exog_infl"):
         keywords["exog_infl"] = sources.matrix(model.exog_infl, "inflation terms")
     return keywords
+
+
+def sizes_of_rows(results: Any, sources: Sources) -> dict[str, Floats]:
+    """The new rows' exposures, and their weights or trials if those can be traced."""
+    model, found = results.model, {}
+    if getattr(model, "exposure", None) is not None and is_of_counts(results):
+        found["exposure"] = np.exp(sources.term(np.broadcast_to(model.exposure, len(model.endog)), "exposure"))
+    if of_statsmodels(results)[0] and hasattr(model, "var_weights"):
+        weights = model.var_weights * getattr(model, "n_trials", 1)
+        pairs = [(numbers(old), numbers(new)) for old, new in sources.pairs] if np.max(weights) != 1 else []
+        # With a response of hits and misses, the trials are the sum of two columns.
+        hits = [(old, new) for old, new in pairs if np.allclose(old, model.endog * weights)]
+        pairs += [(old + more, new + rest) for old, new in hits[:1] for more, rest in pairs]
+        found |= next(({"weight": new} for old, new in pairs if np.allclose(old, weights)), {})
+    return found
 
 
 def random_effects(results: Any, sources: Sources) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,11 @@ class Fitted:
     n_features: int | None = None
     remarks: tuple[str, ...] = ()
     expected_spread: Floats | None = None
+    # The settings that the model states, such as its family or its quantile; and its own φ or α.
+    claim: Mapping[str, Any] = field(default_factory=dict)
+    dispersion: float | None = None
+    shrinks_groups: bool = False
+    inputs: frozenset[str] = frozenset()
     design: Design | None = None
     # Replaces the caller's training rows when their actuals are on another scale than the model's.
     train: Any = None
@@ -44,7 +49,9 @@ class Fitted:
         """The forecast made from these rows, with the fit's own facts put in the same order."""
         positions = forecast.rows.row_number - 1
         rows, design = forecast.rows, self.design
-        if self.expected_spread is not None:
+        known: Any = {"has_transformed_target": bool(self.scale), "shrinks_groups": self.shrinks_groups}
+        rows = replace(rows, claim=replace(rows.claim, features=self.inputs, **known))
+        if self.expected_spread is not None and not rows.claim.family:
             spread = self.expected_spread[positions]
             typical = float(np.median(spread))
             if np.isfinite(spread).all() and typical > 0:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from regdiag.errors import InputError
 from regdiag.inputs.models.columns import by_position, in_training_order
-from regdiag.inputs.models.extra_terms import Sources, predict_keywords, random_effects
+from regdiag.inputs.models.extra_terms import Sources, predict_keywords, random_effects, sizes_of_rows
 from regdiag.inputs.models.fitted import Fitted, refusing_failure
 from regdiag.inputs.models.own_rows import Layout, is_constant, own_scores, term_names, unchanged_table
 from regdiag.inputs.models.responses import Response, shares
@@ -22,7 +22,9 @@ def new_rows(results: Any, kind: Kind, response: Response, features: Any, actual
     with refusing_failure("predict these rows"):
         table = as_pandas(features)
         rows = pd.DataFrame(table).reset_index(drop=True)
+        trials = {}
         if response.is_pair and np.shape(actual)[1:] == (2,):
+            trials = {"weight": np.asarray(actual, dtype=float).sum(axis=1)}
             actual = pd.Series(shares(actual), actual.index) if isinstance(actual, pd.DataFrame) else shares(actual)
         given = actuals_of(table, actual)
         if len(given) != len(rows):
@@ -30,8 +32,9 @@ def new_rows(results: Any, kind: Kind, response: Response, features: Any, actual
         inputs = rows if response.has_formula else _design_matrix(model, without(rows, target), table, train)
         fitted = _own_rows_again(results, kind, response, rows, inputs, given)
         if fitted is None:
-            predicted = _predict(results, kind, inputs, _sources(response, rows, inputs, train))
+            predicted = _predict(results, kind, inputs, sources := _sources(response, rows, inputs, train))
             fitted = _scored(model, kind, response.on_scale(rows, given, predicted), predicted)
+            fitted = replace(fitted, arrays={**fitted.arrays, **sizes_of_rows(results, sources), **trials})
     # Labelled, so that any pandas object among the settings is matched to them.
     index = next((part.index for part in (table, given) if isinstance(part, pd.DataFrame | pd.Series)), None)
     arrays = {name: values if index is None else pd.Series(values, index) for name, values in fitted.arrays.items()}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regdiag.data.test_set import Design
+from regdiag.inputs.models.claims import is_of_counts, of_statsmodels
 from regdiag.inputs.models.fitted import IN_SAMPLE, Fitted, refusing_failure
 from regdiag.inputs.models.responses import Response, formula_table
 from regdiag.inputs.models.supported import Kind
@@ -65,10 +66,14 @@ def own_scores(results: Any, kind: Kind, layout: Layout) -> Fitted:
     arrays = {"actual": every_row(model.endog), "predicted": every_row(predicted)}
     # WLS weights only scale the tests, but a row with none was not fitted.
     counts = np.asarray(model.weights) > 0 if kind is Kind.LEAST_SQUARES else getattr(model, "freq_weights", 1)
-    if np.ptp(1.0 * counts):
+    if kind is Kind.GLM and of_statsmodels(results)[0]:  # Each actual is then a mean of so many trials or units.
+        counts = counts * model.var_weights * getattr(model, "n_trials", 1)
+    if getattr(model, "exposure", None) is not None and is_of_counts(results):
+        arrays["exposure"] = every_row(np.exp(model.exposure))
+    if np.ptp(1.0 * counts) or np.max(getattr(model, "n_trials", 1)) > 1:
         arrays["weight"] = np.nan_to_num(every_row(counts))
     fitted = Fitted("", None, arrays, remarks=(IN_SAMPLE,))
-    if np.ptp(variance) and (variance >= 0).all():
+    if np.ptp(variance) and (variance >= 0).all() and not of_statsmodels(results)[0]:
         fitted = replace(fitted, remarks=(IN_SAMPLE, SCALED), expected_spread=every_row(np.sqrt(variance)))
     if kind is Kind.LEAST_SQUARES and hasattr(results, "wresid"):  # A regularized fit has none.
         names = tuple(map(str, term_names(model)))

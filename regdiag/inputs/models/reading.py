@@ -1,9 +1,11 @@
 """From any model to its scored rows. The model is never refitted, and the caller's data is only read."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 from regdiag.errors import InputError
+from regdiag.inputs.models.claims import of_statsmodels
 from regdiag.inputs.models.estimators import from_estimator
 from regdiag.inputs.models.fitted import WAY_OUT, Fitted
 from regdiag.inputs.models.new_rows import new_rows
@@ -39,8 +41,16 @@ def _regression(results: Any, kind: Kind, features: Any, actual: Any, train: Any
     else:
         fitted = new_rows(results, kind, response, features, actual, train)
     terms = getattr(results, "df_model", None)
+    claim, dispersion = of_statsmodels(results)
+    words_in_terms = {
+        word for term in results.model.exog_names or () for word in (term, *re.findall(r"\w+", str(term)))
+    }
     return replace(
         fitted,
+        claim=claim,
+        dispersion=dispersion,
+        shrinks_groups=kind is Kind.MIXED,
+        inputs=frozenset(words_in_terms),
         n_features=None if terms is None else round(terms),
         remarks=(*fitted.remarks, *response.remarks),
         train=response.training_rows(train),

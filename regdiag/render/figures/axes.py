@@ -75,6 +75,8 @@ def _ticks(axis: Axis, *, room: float, upright: bool) -> tuple[Ticks, str]:
         return _named_ticks(axis, room, upright=upright), axis.label
     if axis.kind == "time":
         return _time_ticks(axis, room)
+    if axis.kind == "log":
+        return _log_ticks(axis, room / (2 * LINE if upright else 6 * LETTER)), axis.label
     for most in (6, 5, 4, 3, 2):
         locator = MaxNLocator(most + (room > 300) * 3, steps=[1, 2, 2.5, 5, 10])
         values = [float(at) + 0.0 for at in locator.tick_values(axis.low, axis.high) if axis.low <= at <= axis.high]
@@ -83,6 +85,17 @@ def _ticks(axis: Axis, *, room: float, upright: bool) -> tuple[Ticks, str]:
         if upright or (max(map(_width, ticks.values()), default=0) + 2 * PAD) * len(ticks) <= room:
             break
     return ticks, axis.label
+
+
+def _log_ticks(axis: Axis, most: float) -> Ticks:
+    decades = range(math.floor(axis.low), math.ceil(axis.high) + 1)
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        values = [step * 10.0**decade for decade in decades for step in steps]
+        values = [value for value in values if axis.low <= math.log10(value) <= axis.high]
+        if len(values) <= most:
+            break
+    every = math.ceil(len(values) / max(most, 1)) or 1
+    return {math.log10(value): _tick_text(value, value, axis) for value in values[::every]}
 
 
 def _tick_text(value: float, span: float, axis: Axis) -> str:

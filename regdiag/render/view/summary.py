@@ -8,7 +8,8 @@ from regdiag.render.view import values
 from regdiag.render.view.grid import MARKS, Cell, Column, Grid, Mark, label, numeric
 
 # These run only when the user gives something more, so page one mentions them together.
-ON_REQUEST = {"bounds": "bounds", "interval_coverage": "coverage", "target_shift": "train"}
+ON_REQUEST = {"dispersion": "family", "zeros": "family", "bounds": "bounds", "interval_coverage": "coverage"}
+ON_REQUEST["target_shift"] = "train"
 
 
 class Card(NamedTuple):
@@ -24,6 +25,8 @@ def scope(record: Record) -> str:
     data, columns = record.data, record.data.columns
     period = f", {data.period[0]} to {data.period[1]}" if data.period else ""
     weight = f", weighted by {label(str(columns['weight']), 30)}" if columns.get("weight") else ""
+    weight += f", as rates for each unit of {label(str(columns['exposure']), 30)}" if columns.get("exposure") else ""
+    weight += f", judged as {record.loss.claim}" if record.loss.claim else ""
     predicted, actual = (label(str(columns.get(role)), 30) for role in ("predicted", "actual"))
     return f"{words.count(data.rows, 'row')} of {predicted} against {actual}{weight}{period}"
 
