@@ -37,7 +37,16 @@ def random_case(seed):
         "id": "name", "weight": rng.integers(1, 4, rows) / 2, "baseline": "old", "gates": gates, "confidential": True,
         "plugins": [shortfall], "segments": ["region:shop", "age"], "train": rng.normal(50, 9, 99), "tolerances": "5%",
     }  # fmt: skip
-    return table, times[rng.integers(3)] | {name: option for name, option in options.items() if rng.random() < 0.4}
+    table = table.assign(years=rng.uniform(0.5, 1, rows), low=table.y_pred - 4, high=table.y_pred + 4)
+    claims = [
+        {},
+        {},
+        {"family": "gamma", "exposure": "years"},
+        {"quantile_columns": {0.1: "low", 0.5: "y_pred", 0.9: "high"}},
+    ]
+    return table, times[rng.integers(3)] | claims[rng.integers(4)] | {
+        name: option for name, option in options.items() if rng.random() < 0.4
+    }
 
 
 def cut_at_random(monkeypatch, seed):

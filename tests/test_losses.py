@@ -1,72 +1,53 @@
-"""Levels, comparisons, checks and the search follow the loss object, and not squared error."""
-
-from dataclasses import replace
+"""Each loss and each family is held to an independent source."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
-from scipy.special import xlogy
-from sklearn.metrics import mean_poisson_deviance
+from scipy import integrate, stats
 
-import regdiag
-from regdiag.data.resolved import Resolved
-from regdiag.losses import SQUARED_ERROR, Loss
+from regdiag.families import Binomial, NegativeBinomial, Poisson, Tweedie
+from regdiag.losses import SQUARED_ERROR
+from regdiag.stats import tweedie
 
-
-class PoissonDeviance(Loss):
-    name, metric, label = "deviance", "deviance", "Deviance"
-
-    def __call__(self, actual, predicted):
-        return 2 * (xlogy(actual, actual / predicted) - actual + predicted)
-
-    def score(self, mean_loss):
-        return mean_loss
-
-    def working_residual(self, actual, predicted):
-        return actual / predicted - 1
-
-    def curvature(self, predicted):
-        return predicted
-
-    def shifted(self, predicted, change):
-        return predicted * np.exp(change)
-
-    def diagnostic_residual(self, actual, predicted):
-        return (actual - predicted) / np.sqrt(predicted)
+FAMILIES = [Poisson(), NegativeBinomial(dispersion=0.4), Tweedie(power=1.4), Tweedie(power=2), Binomial()]
 
 
-@regdiag.metric(label="Deviance")
-def deviance(actual, predicted):
-    return PoissonDeviance()(actual, predicted)
-
-
-@pytest.mark.parametrize("loss", [SQUARED_ERROR, PoissonDeviance()])
+@pytest.mark.parametrize("loss", [SQUARED_ERROR, *FAMILIES])
 def test_the_working_residual_and_the_curvature_give_the_gradient(loss, rng):
-    actual, predicted, step = rng.poisson(9, 50) * 1.0, rng.uniform(5, 15, 50), np.full(50, 1e-6)
+    actual, predicted, step = rng.uniform(0.1, 0.9, 50), rng.uniform(0.1, 0.9, 50), np.full(50, 1e-6)
     gradient = (loss(actual, loss.shifted(predicted, step)) - loss(actual, loss.shifted(predicted, -step))) / 2e-6
     curvature = 1 if loss.curvature(predicted) is None else loss.curvature(predicted)
     assert gradient == approx(-2 * curvature * loss.working_residual(actual, predicted), abs=1e-5)
 
 
-def test_a_report_follows_another_loss(rng, monkeypatch):
-    unchanged = Resolved.of
-    monkeypatch.setattr(Resolved, "of", lambda *given: replace(unchanged(*given), loss=PoissonDeviance()))
-    mean, area = np.exp(rng.uniform(2, 6, 6000)), rng.choice([*"ABCDE"], 6000)
-    table = pd.DataFrame({"y": rng.poisson(mean), "yhat": mean, "area": area})
-    sound = regdiag.diagnose(table, plugins=deviance)
-    assert (sound.hypotheses, sound.checks["heteroscedasticity"].verdict) == ((), "pass")
+@pytest.mark.parametrize(
+    ("family", "law"),
+    [
+        (Poisson(), lambda mean, size: stats.poisson(mean * size)),
+        (NegativeBinomial(dispersion=0.4), lambda mean, size: stats.nbinom(2.5, 2.5 / (2.5 + mean * size))),
+        (Binomial(), lambda mean, size: stats.binom(size, mean)),
+    ],
+)
+def test_counts_have_scipys_probabilities(family, law, rng):
+    mean, size = rng.uniform(0.05, 0.95, 300), rng.integers(1, 30, 300)
+    count = law(mean, size).rvs(random_state=rng)
+    assert family.log_density(count / size, mean, size) == approx(law(mean, size).logpmf(count))
+    assert family.cumulative(count / size, mean, size) == approx(law(mean, size).cdf(count))
 
-    table["yhat"] /= np.where(area == "C", 1.1, 1)
-    report = regdiag.diagnose(table, plugins=deviance, baseline=mean)
-    whole, there, fixed = (
-        mean_poisson_deviance(rows.y, rows.yhat) * len(rows)
-        for rows in (table, table[area == "C"], table.assign(yhat=mean))
-    )
-    assert report.segments["area"]["C"].share == approx(there / whole, rel=1e-5)
-    assert report.comparison.segments["area"]["C"].new == approx(there / (area == "C").sum(), rel=1e-5)
-    assert report.comparison.headline.startswith("Worse than baseline: Deviance rose")
-    (found,) = report.hypotheses
-    assert (found.where, found.share) == ("area = C", approx(1 - fixed / whole, abs=0.02))
-    assert "of the deviance and cut Deviance from" in found.gain
-    assert np.exp(found.correction.terms[0].coefficient) == approx(1.1, abs=0.01)
+
+@pytest.mark.parametrize("scale", [30, 2, 0.3, 0.05])
+def test_a_tweedie_of_power_one_and_a_half_is_a_noncentral_chi_square(scale):
+    """With no degrees of freedom, as its amounts are exponential."""
+    actual, mean = np.linspace(6, 12, 7), np.full(7, 9.0)
+    law = stats.ncx2(1e-9, 4 * 3 / scale, scale=scale * 3 / 4)
+    assert tweedie.cumulative(actual, mean, np.full(7, scale), 1.5) == approx(law.cdf(actual), abs=1e-3)
+    assert tweedie.log_density(actual, mean, np.full(7, scale), 1.5) == approx(law.logpdf(actual), abs=5e-3)
+
+
+@pytest.mark.parametrize("power", [1.2, 1.7, 2])
+def test_a_tweedies_density_adds_up_to_its_distribution(power):
+    def at(function, actual):
+        return function(np.array([actual]), np.array([3.0]), np.array([0.8]), power)[0]
+
+    area = integrate.quad(lambda actual: np.exp(at(tweedie.log_density, actual)), 0.5, 6)[0]
+    assert area == approx(at(tweedie.cumulative, 6) - at(tweedie.cumulative, 0.5), abs=1e-6)

@@ -111,7 +111,7 @@ def _spearman(predicted: Floats, order: Ints, sizes: Floats) -> Statistic:
 
 def _on_features(rows: Predictions) -> Statistic:
     """Koenker's test from cross-products, a chunk at a time: statsmodels would hold several copies of every feature."""
-    squares = rows.diagnostic_residual**2
+    squares = (rows.residual if rows.is_sparse_counts and not rows.claim.title else rows.diagnostic_residual) ** 2
     columns = [values for values in rows.numbers.values() if np.isfinite(values).any()]
     if _all_alike(squares) or not columns:
         return statistic(np.nan)

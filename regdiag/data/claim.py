@@ -36,7 +36,7 @@ class Claim:
     @property
     def title(self) -> str | None:
         if self.quantile:
-            return "quantiles" if self.levels[1:] else f"a {100 * self.quantile.level:g}% quantile"
+            return "quantiles" if self.levels[1:] else f"the {100 * self.quantile.level:g}% quantile"
         return f"a {self.family.title} mean" if self.family else None
 
     @property

@@ -8,7 +8,7 @@ from regdiag import words
 from regdiag.data.claims import weights_are_precisions
 from regdiag.data.rows import Predictions
 from regdiag.stats.groups import means, quantile_bins
-from regdiag.stats.numeric import Floats
+from regdiag.stats.numeric import Floats, varies
 
 
 def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
@@ -36,7 +36,7 @@ def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
 def _widths(lower: Floats, upper: Floats) -> Floats | None:
     """Over the usual width. A row with no interval has the usual one, and none is narrower than a twentieth of it."""
     width = np.abs(upper - lower)
-    if not len(known := width[width > 0]):
+    if not len(known := width[width > 0]) or not varies(known):
         return None
     return np.asarray(np.maximum(np.nan_to_num(width / np.median(known), nan=1, posinf=1), 0.05))
 

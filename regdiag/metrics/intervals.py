@@ -12,7 +12,7 @@ from regdiag.metrics.definition import Definition
 from regdiag.metrics.terms import Count, Facts, Sums, Term, Tracer
 from regdiag.privacy.disclosure import IS_WITHHELD, is_cleared, is_too_few, shown_quantile
 from regdiag.record.schema import Metric
-from regdiag.stats.jackknife import standard_error, t_quantile, without_each
+from regdiag.stats.jackknife import skewed_margin, standard_error, t_quantile, without_each
 from regdiag.stats.numeric import Floats
 
 # With fewer rows beyond a quantile, its noise cannot be told.
@@ -125,5 +125,6 @@ def _interval(
     if definition.quantile:
         return max(value - margin, 0), value + margin
     error = 1 - value if is_r2 else value
-    factor = math.exp(min(margin / error, 5)) if error > 0 else 1
-    return (1 - error * factor, 1 - error / factor) if is_r2 else (error / factor, error * factor)
+    upward = max(margin, *(skewed_margin(moved if is_r2 else -moved) for moved in shifts))
+    down, up = (math.exp(min(reach / error, 5)) if error > 0 else 1 for reach in (margin, upward))
+    return (1 - error * up, 1 - error / down) if is_r2 else (error / down, error * up)

@@ -8,7 +8,7 @@ from regdiag.record.schema import Condition, Correction, Fact, Plot
 from regdiag.words import UNPRINTABLE
 
 # These keys appear only where they say something.
-OPTIONAL = "why note df coverage gate_levels withheld unit gloss parameters check unpaired_by".split()
+OPTIONAL = "why note df coverage gate_levels withheld unit gloss parameters check unpaired_by ideal claim".split()
 RAW_IN_JSON = re.compile(f"(?!\n){UNPRINTABLE.pattern}")
 
 

@@ -22,3 +22,14 @@ def standard_error(left_out: ArrayLike) -> float:
 
 def t_quantile(degrees: float, chance: float = 0.05) -> float:
     return float(stdtrit(degrees, 1 - chance / 2))
+
+
+def skewed_margin(contributions: Floats) -> float:
+    """How far a 95% interval reaches upward, by the Edgeworth expansion of t, if the blocks are skewed that way.
+
+    A table that lacks the rare large errors also understates their skew, which is therefore doubled.
+    """
+    t, centred = t_quantile(len(contributions) - 1), contributions - contributions.mean()
+    centred = centred / (np.linalg.norm(centred) or 1)
+    skew = 2 * max(float(np.sum(centred**3)), 0)
+    return standard_error(contributions) * (t + skew * (2 * t**2 + 1) / 6)

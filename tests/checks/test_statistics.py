@@ -71,7 +71,11 @@ def test_every_listed_p_value_agrees_with_another_source(seed):
         "kolmogorov_smirnov": stats.ks_2samp(train, y, method="asymp").pvalue,
         "binomial": stats.binomtest(int((abs(e) <= 3.3).sum()), n, 0.9).pvalue,
     }
-    assert TESTS.keys() - expected.keys() == {"durbin_watson"}  # It is listed without a p-value.
+    assert TESTS.keys() - expected.keys() == {
+        "durbin_watson",
+        "pearson",
+        "zero_count",
+    }  # It is listed without a p-value.
     found = statistics(regdiag.diagnose(table, train=train, lower=p - 3.3, upper=p + 3.3, coverage=90))
     assert {name: test.p_value for name, test in found.items() if test.p_value is not None} == approx(
         expected, rel=1e-3

@@ -40,6 +40,9 @@ def _pile(sample: Sample, outward: int) -> Pile | None:
     is_sized = counts[0] >= 2 * sample.columns.fewest and thresholds.LEAST_PILE <= share <= thresholds.MOST_PILE
     if len(values) < 4 or not is_sized:
         return None
+    family = sample.rows.claim.family
+    if family and (values[0] == 0 or (values[0] == 1 and family.link == "logit")):
+        return None  # The family's own limit, which the check of zeros judges.
     near = counts[1 : max(int(np.searchsorted(np.cumsum(counts[1:]), thresholds.NEAR_PILE * sample.size)), 2) + 2]
     past = outward * (sample.rows.predicted[sample.rows.actual == values[0]] - values[0])
     pile = Pile(float(values[0]), outward, float(share), float(np.mean(past > 0.1 * sample.rms)))

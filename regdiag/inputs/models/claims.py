@@ -33,13 +33,13 @@ def of_statsmodels(results: Any) -> tuple[Stated, float | None]:
     if (name := type(model).__name__) == "QuantReg":
         return {"quantile": float(results.q)}, None
     if name in ("NegativeBinomial", "NegativeBinomialP"):
-        is_nb2 = getattr(model, "loglike_method", None) == "nb2" or getattr(model, "parameterization", None) == 1
+        is_nb2 = getattr(model, "loglike_method", None) == "nb2" or getattr(model, "parameterization", None) == 2
         return ({"family": "negative_binomial"}, float(list(results.params)[-1])) if is_nb2 else ({}, None)
     family = getattr(model, "family", model)
     if hasattr(family, "var_power"):
         return _tweedie(family.var_power), None
     # A quasi-likelihood fit claims its mean, and leaves the variance free.
-    is_quasi = type(family).__name__ != "Gamma" and hasattr(model, "family") and results.scale != 1
+    is_quasi = type(family).__name__ != "Gamma" and getattr(results, "scale", 1) != 1
     if is_quasi or type(family).__name__ not in FAMILIES:
         return {}, None
     return {"family": FAMILIES[type(family).__name__]}, getattr(family, "alpha", None)

@@ -23,14 +23,16 @@ def shops(rows=240):
     return table[: rows * 2 // 3].copy(), table[rows * 2 // 3 :].copy()
 
 
-def scores(actual, predicted, model, *rows, **settings):
+def scores(actual, predicted, model, *rows, per=1, trials=1, **settings):
     """The model's report, once it is seen to agree with these predictions in size and in sign."""
     report = regdiag.diagnose_model(model, *rows, **settings)
     actual = np.asarray(actual, dtype=float)
     residual = actual - np.asarray(predicted, dtype=float)
-    residual = residual[np.isfinite(residual)]
-    rmse = np.sqrt(np.mean(residual**2))
+    # With an exposure the errors are rates. It and any trials weight them.
+    per, weight = np.broadcast_to(per, len(actual)), np.broadcast_to(np.multiply(per, trials), len(actual))
+    residual, weight = (residual / per)[np.isfinite(residual)], weight[np.isfinite(residual)]
+    rmse = np.sqrt(np.average(residual**2, weights=weight))
     assert report.record.data.rows == len(residual)
     assert value(report, "rmse") == approx(rmse, rel=1e-4)
-    assert value(report, "bias") == approx(residual.mean(), abs=1e-4 * rmse)
+    assert value(report, "bias") == approx(np.average(residual, weights=weight), abs=1e-4 * rmse)
     return report

@@ -68,11 +68,13 @@ def test_wls_is_tested_on_weighted_residuals():
         ).fit(disp=0),
     ],
 )
-def test_count_models_are_scored_on_the_count_scale(fit, rng):
+def test_count_models_are_scored_as_rates(fit, rng):
     data = pd.DataFrame({"x": rng.normal(size=1500), "days": rng.uniform(1, 3, 1500)})
     data["n"] = rng.poisson(mean := data.days * np.exp(1.5 + 0.6 * data.x))
     report = regdiag.diagnose_model(fit(data))
-    assert value(report, "rmse") == approx(np.sqrt(np.mean((data.n - mean) ** 2)), rel=0.01)
+    assert value(report, "rmse") == approx(
+        np.sqrt(np.sum((data.n - mean) ** 2 / data.days) / data.days.sum()), rel=0.01
+    )
     assert (verdicts(report)["heteroscedasticity"], report.hypotheses) == ("pass", ())
 
 

@@ -77,7 +77,8 @@ def test_a_class_agrees_with_its_own_predictions(model, target, exposed, options
     given |= {"exposure": old.days.to_numpy()} if exposed else {}
     results = model(old[target], sm.add_constant(old[["a", "b"]]), **given).fit(**options)
     is_truncated = hasattr(results.model, "truncation")
-    scores(results.model.endog, results.predict(), results)
+    is_rate = model in (sm.GLM, sm.GEE, sm.Poisson, sm.NegativeBinomial, sm.NegativeBinomialP)
+    scores(results.model.endog, results.predict(), results, per=old.days if is_rate else 1)
     pd.testing.assert_frame_equal(
         searched(results).dropna(),
         old.loc[old.n > 0 if is_truncated else slice(None), ["a", "b"]],
@@ -87,7 +88,9 @@ def test_a_class_agrees_with_its_own_predictions(model, target, exposed, options
         sm.add_constant(new[["a", "b"]]), **({"offset": np.log(new.days), "exposure": 1} if exposed else {})
     )
     actual = new[target].where(new[target] > 0) if is_truncated else new[target]
-    scores(actual, expected, results, new[["days", "b", target, "a"]], target, train=old)
+    scores(
+        actual, expected, results, new[["days", "b", target, "a"]], target, train=old, per=new.days if is_rate else 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,7 +161,9 @@ def test_rows_that_gee_drops_are_counted(old):
 
 def test_a_regularized_fit_scores_new_rows(old, new):
     results = smf.glm("n ~ a + b", old, family=POISSON, exposure=old.days).fit_regularized(alpha=0.01)
-    scores(new.n, results.predict(new, exposure=new.days), results, pl.DataFrame(new.to_dict("list")), "n")
+    scores(
+        new.n, results.predict(new, exposure=new.days), results, pl.DataFrame(new.to_dict("list")), "n", per=new.days
+    )
 
 
 def test_a_fit_on_arrays_takes_its_columns_by_position(old, new):
