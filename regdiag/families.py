@@ -12,6 +12,7 @@ from scipy import special
 
 from regdiag.losses import Link, Loss
 from regdiag.stats import tweedie
+from regdiag.stats.hashing import number_bits, splitmix64
 from regdiag.stats.numeric import Floats, Mask, fraction, lowest_point
 
 TINY = 1e-12
@@ -101,7 +102,9 @@ class Family(Loss):
         mean = self.mean(predicted)
         up_to = self.cumulative(actual, mean, exposure)
         own = np.exp(self.log_density(actual, mean, exposure)) if self.is_discrete else up_to * (actual == 0)
-        drawn = up_to - own * np.random.default_rng(0).random(len(actual))
+        # Seeded by the actuals. Under one fixed seed, a fluke among its draws would show in every report.
+        seed = splitmix64(number_bits(actual) + np.arange(len(actual), dtype=np.uint64)).sum()
+        drawn = up_to - own * np.random.default_rng(int(seed)).random(len(actual))
         return np.asarray(special.ndtri(np.clip(drawn, TINY, 1 - TINY)))
 
 

@@ -160,7 +160,10 @@ def test_ratings_and_prices_are_not_taken_for_counts(rng):
 
 
 def test_one_quantile_is_held_to_its_share(rng):
-    right, low = (regdiag.diagnose(fan(rng, levels=(0.1, 0.5, at)), predicted="p90") for at in (0.9, 0.8))
+    right, low = (
+        regdiag.diagnose(fan(rng, levels=(0.1, 0.5, at))[["x", "z", "y_true", "p90"]], predicted="p90", quantile=0.9)
+        for at in (0.9, 0.8)
+    )
     assert (flagged(right, "warn", "fail"), right.hypotheses) == ([], ())
     assert (flagged(low), low.hypotheses[0].kind) == (["calibration"], "bias")
     assert "squared" not in low.hypotheses[0].fix + low.hypotheses[0].gain
@@ -220,7 +223,8 @@ def test_claimed_metrics_are_gated_compared_drawn_and_saved(kind, confidential, 
         (policies(rng, 4000), {"family": "poisson"}, "deviance") if kind == "family" else (fan(rng), {}, "pinball")
     )
     columns = table.columns.intersection(["y_pred", "p10", "p50", "p90"])
-    worse = table.assign(**{name: table[name] * np.exp(rng.normal(0, 0.4, len(table))) for name in columns[:1]})
+    noise = np.exp(rng.normal(0, 0.4, len(table)))
+    worse = table.assign(**{name: table[name] * noise for name in columns})
     old = regdiag.load(regdiag.diagnose(worse, segments="area", **settings).save(formats="json")[0])
     gates = [f"{key} <= baseline", {"rule": f"{key} <= baseline", "each": "area"}]
     for baseline in (old, worse):

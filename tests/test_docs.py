@@ -71,7 +71,7 @@ def test_an_editor_is_offered_every_setting():
         assert "huber_delta: δ of the Huber loss" in function.__doc__
 
 
-@pytest.mark.parametrize("script", ["with_statsmodels.py", "with_sklearn.py"])
+@pytest.mark.parametrize("script", ["with_statsmodels.py", "with_sklearn.py", "claims.py", "quantiles.py"])
 def test_an_example_writes_its_report(script, clone):
     runpy.run_path(f"examples/{script}")
     assert len(list(clone.glob("reports/*/*.pdf"))) == 1

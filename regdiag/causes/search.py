@@ -163,7 +163,7 @@ class Search:
         start, tried, priority = self.sample.total, set[object](), 1.0
         while len(tried) < thresholds.MOST_CORRECTIONS and self.sample.total > least:
             patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
-            fits = (assess(one, self.sample) for one in patterns if (one.kind, one.columns, one.level) not in tried)
+            fits = (assess(one, self.sample) for one in patterns if not self._is_tried(one, tried))
             if (best := winner([fit for fit in fits if fit.counts(least)])) is None:
                 break
             tried.add((best.pattern.kind, best.pattern.columns, best.pattern.level))
@@ -171,6 +171,11 @@ class Search:
             priority = min(priority, max(best.fresh_gain, best.pattern.excess) / start)
             self._confirm(best.pattern, priority, least_overall)
         return priority
+
+    def _is_tried(self, pattern: Pattern, tried: Collection[object]) -> bool:
+        """Under other losses one step does not fit every level exactly, and what it leaves is the same cause."""
+        levels = {pattern.level} if self.errors.is_squared else {pattern.level, None}
+        return any((pattern.kind, pattern.columns, level) in tried for level in levels)
 
     def _confirm(self, pattern: Pattern, priority: float, least_gain: float) -> None:
         """Fit the sample's best pattern to all rows, and keep it if it holds there."""

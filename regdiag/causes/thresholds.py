@@ -15,7 +15,8 @@ MOST_SAVED_LEVELS = 2_000  # A correction with more would swell the record.
 LEAST_EXCESS = 0.04  # The extra error of noisy rows that is worth reading about.
 
 # Among counts, and among amounts, a row is a data error only if its deviance is so many times any other's.
-COUNT_GAP, AMOUNT_GAP = 3, 25
+COUNT_GAP, AMOUNT_GAP = 2.5, 25
+SURE_DEVIANCE = 30  # A count's chance of this is about one in twenty million.
 
 # Ranking. A plain explanation counts for more, so that it wins when a richer one fits hardly better.
 BIAS_PREFERENCE, LEVEL_PREFERENCE = 1.05, 1.15

@@ -4,10 +4,11 @@ import numpy as np
 
 from regdiag import words
 from regdiag.checks.subject import FAIL_SHARE, WARN_SHARE, Subject, not_run, statistic, verdict
+from regdiag.data.rows import Predictions
 from regdiag.families import actual_over_expected
 from regdiag.losses import Pinball
 from regdiag.record.schema import Check
-from regdiag.stats.numeric import Floats, fraction
+from regdiag.stats.numeric import Floats, Ints, fraction
 
 OFFSET, OFFSET_AND_TILT = slice(1), slice(2)
 # The odds of lying below a quantile, over those claimed: a 90% quantile warns at 87.8% and fails at 85.7%.
@@ -47,12 +48,21 @@ def _fault(subject: Subject, shares: Floats) -> str:
     elif named[0]:
         ratio = actual_over_expected(rows.actual, rows.predicted, rows.weight)
         faults.append(f"the actuals add up to {words.number(ratio)} times the expected")
-    if named[1:].any():
-        covariance = np.cov(rows.claim.working.linked(rows.predicted[tame]), residual, aweights=weight)
-        slope = 1 + covariance[0, 1] / covariance[0, 0] / (1 + bias if rows.claim.working.link == "log" else 1)
-        faults.append(f"actuals move {words.number(slope)} times as far as predictions")
+    if named[1:].any() and is_plain:
+        covariance = np.cov(rows.predicted[tame], rows.actual[tame], aweights=weight)
+        faults.append(f"actuals move {words.number(covariance[0, 1] / covariance[0, 0])} times as far as predictions")
+    elif named[1:].any():
+        count = min(max(len(rows) // 5, rows.smallest_group), len(rows))
+        low, high = (_against(rows, at) for at in (rows.by_prediction[:count], rows.by_prediction[-count:]))
+        faults.append(f"the lowest fifth of predictions averages {low}, and the highest {high}")
     held = f": {words.percent(shares[named].sum())} of the {rows.loss.name}" if is_plain else ""
     return f"{words.sentence(', and '.join(faults))}{held}."
+
+
+def _against(rows: Predictions, at: Ints) -> str:
+    weight = None if rows.weight is None else rows.weight[at]
+    predicted, actual = (words.number(np.average(part[at], weights=weight)) for part in (rows.predicted, rows.actual))
+    return f"{predicted} against an actual {actual}"
 
 
 def _of_quantile(subject: Subject, quantile: Pinball) -> Check:

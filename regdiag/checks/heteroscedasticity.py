@@ -36,8 +36,9 @@ def heteroscedasticity(subject: Subject) -> Check:
         "spearman": _spearman(rows.predicted, rows.by_prediction, np.abs(residual)),
         **on_features,
     }
-    if (claim.recognised and not rows.is_sparse_counts) or (claim.family and not claim.has_distribution):
-        return not_run("such actuals must spread more where the prediction is higher", tests)
+    is_measured = rows.is_sparse_counts and claim.working.link != "logit"
+    if (claim.recognised and not is_measured) or (claim.family and not claim.has_distribution):
+        return not_run("the spread of such actuals must follow the prediction", tests)
     ranked = tests["spearman"]
     predicted = rows.predicted
     if not subject.tame.all():  # A wild row tilts the line, and so every other row's distance from it.

@@ -32,8 +32,9 @@ def linearity(subject: Subject) -> Check:
     size, p_value = subject.curve.size(BEND, claim.working.noticeable), subject.curve.p_value(BEND)
     result = verdict(p_value, size=size, warn=WARN_SHARE, fail=FAIL_SHARE)
     if result != "pass" and not claim.is_plain:
-        change = words.percent(np.sqrt(subject.curve.shares(BEND).sum()) * subject.curve.typical)
-        summary = "The error bends with the prediction" + ("." if claim.quantile else f", typically by {change} of it.")
+        change = float(np.sqrt(subject.curve.shares(BEND).sum())) * subject.curve.typical
+        by = f", typically by {words.percent(change)} of it" if claim.working.link == "log" and change < 0.5 else ""
+        summary = f"The error bends with the prediction{by}."
     elif result != "pass":
         summary = f"The error bends with the prediction: a curve removes {words.percent(size)} of it."
     elif size < WARN_SHARE:

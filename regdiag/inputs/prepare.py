@@ -54,16 +54,20 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
     if train is None and selection.training.any():
         train = table.take(np.flatnonzero(selection.training))
     unpredicted = np.flatnonzero(wanted & has_actual & ~usable)
+    training = read_training(train, rows, settings) if train else None
+    unused = (
+        [f'The training rows are not used, as they have no "{settings.exposure}".'] if train and not training else []
+    )
     return TestSet(
         settings=settings,
-        rows=replace(rows, training=read_training(train, rows, settings) if train else None),
+        rows=replace(rows, training=training),
         missing_actuals=int((wanted & ~has_actual).sum()),
         unpredicted=len(unpredicted),
         gate_columns=read_gate_columns(table, np.append(positions, unpredicted), settings),
         named=named,
         ignored=columns.ignored,
         set_aside=footer | selection.set_aside,
-        remarks=(*selection.remarks, *time_remarks, *key_remarks),
+        remarks=(*selection.remarks, *time_remarks, *key_remarks, *unused),
         splits={label: everything.take(part & usable) for label, part in selection.parts.items()},
         respelled=table.respelled,
     )

@@ -14,9 +14,11 @@ from regdiag.inputs.roles import usual_column
 from regdiag.inputs.selection import filtered
 from regdiag.inputs.table import Table
 from regdiag.inputs.totals import data_rows
+from regdiag.stats.numeric import Floats
 
 
-def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
+def read_training(table: Table, rows: Rows, settings: Resolved) -> Training | None:
+    """None if the scored rows are rates, and this table cannot be made so."""
     actual_name = settings.actual
     table.check_headers(settings.ignore)
     features = {name: found for name in (*rows.numbers, *rows.categories) if (found := table.find(name))}
@@ -33,9 +35,8 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
     for column, values in settings.where.items():
         with suppress(InputError):  # Training need not have the column, or the value: year = 2024 selects test rows.
             wanted &= filtered(table, {table.require(column, ""): values})
-    exposure = np.ones(table.length)
-    if settings.exposure:
-        exposure = measure(table, table.require(settings.exposure, "--exposure"))
+    if (exposure := _exposure(table, rows, settings)) is None:
+        return None
     known = np.flatnonzero(wanted & (exposure > 0))
     weight = measure(table, found)[known] if (found := table.find(settings.weight or "")) else None
     weight = exposure[known] * (1 if weight is None else weight) if settings.exposure else weight
@@ -47,6 +48,22 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training:
     levels = {name: _spelled_as(rows.categories[name], trained) for name, trained in levels.items()}
     measured = {name: values[known] for name, values in numbers.items() if values is not None}
     return Training(actual[known] / exposure[known], measured, levels, weight if is_weighted else None)
+
+
+def _exposure(table: Table, rows: Rows, settings: Resolved) -> Floats | None:
+    """Under its own name, or under that of a feature of which it is a multiple, such as days."""
+    if not settings.exposure:
+        return np.ones(table.length)
+    if found := table.find(settings.exposure):
+        return measure(table, found)
+    for name, values in rows.numbers.items():
+        if (
+            (found := table.find(name))
+            and values[0] > 0
+            and np.allclose(values / values[0], rows.exposures / rows.exposures[0])
+        ):
+            return measure(table, found) * float(rows.exposures[0] / values[0])
+    return None
 
 
 def _spelled_as(scored: Category, trained: Category) -> Category:

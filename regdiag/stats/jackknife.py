@@ -30,6 +30,6 @@ def skewed_margin(contributions: Floats) -> float:
     A table that lacks the rare large errors also understates their skew, which is therefore doubled.
     """
     t, centred = t_quantile(len(contributions) - 1), contributions - contributions.mean()
-    centred = centred / (np.linalg.norm(centred) or 1)
-    skew = 2 * max(float(np.sum(centred**3)), 0)
+    centred = centred / (np.abs(centred).max() or 1)
+    skew = 2 * max(float(np.sum(centred**3) / max(centred @ centred, 1) ** 1.5), 0)
     return standard_error(contributions) * (t + skew * (2 * t**2 + 1) / 6)

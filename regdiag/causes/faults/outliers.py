@@ -6,19 +6,20 @@ from regdiag.causes import figures, thresholds
 from regdiag.causes.finding import Fault, Finding, Price
 from regdiag.causes.places import narrow_places
 from regdiag.causes.residual_state import Errors, Sample
+from regdiag.families import Family
 from regdiag.metrics.survey import LISTED_ROWS
 from regdiag.stats.groups import means
 from regdiag.stats.numeric import Floats, Ints, Mask, correlation, ratio, winsorised
+from regdiag.stats.summaries import largest
 
 
 def find(errors: Errors, sample: Sample) -> Fault | None:
-    worst, absurd = _far_rows(errors, sample)
+    family = errors.rows.claim.shape
+    worst, absurd = _beyond_the_family(errors, family) if family else _far_rows(errors, sample)
     inside = np.zeros(len(errors.rows), dtype=bool)
     inside[worst] = True
     least = thresholds.ABSURD_SHARE if absurd else thresholds.OUTLIER_SHARE
     if len(worst) == 0 or errors.held(inside) <= least * errors.total or _fill_a_place(errors, inside):
-        return None
-    if not _is_beyond_its_family(errors, inside):
         return None
     left = errors.without(inside)
     is_small = errors.size <= thresholds.SMALL_TABLE
@@ -29,14 +30,15 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     return Fault(_describe(errors, sample, inside, worst), left)
 
 
-def _is_beyond_its_family(errors: Errors, inside: Mask) -> bool:
-    """Counts and claims have long tails, and the largest of them is not for that a mistake."""
-    rows, family = errors.rows, errors.rows.claim.shape
-    if family is None:
-        return True
-    deviance = family(rows.actual, rows.predicted) * rows.exposures
-    gap = thresholds.COUNT_GAP if family.is_discrete else thresholds.AMOUNT_GAP
-    return bool(np.median(deviance[inside]) > gap * deviance[errors.kept & ~inside].max())
+def _beyond_the_family(errors: Errors, family: Family) -> tuple[Ints, bool]:
+    """Counts and claims have long tails, and the largest is not for that a mistake. It takes a wide gap in deviance."""
+    rows, gap = errors.rows, thresholds.COUNT_GAP if family.is_discrete else thresholds.AMOUNT_GAP
+    deviance = family(rows.actual, rows.predicted) * rows.exposures * errors.kept
+    most = 1 + int(thresholds.MOST_OUTLIERS * np.count_nonzero(rows.actual[errors.kept]))
+    worst = largest(deviance, most + 1)
+    ordered = deviance[worst]
+    apart = (ordered[:-1] > gap * ordered[1:]) & (ordered[:-1] > thresholds.SURE_DEVIANCE * family.is_discrete)
+    return worst[: int(np.flatnonzero(apart).max(initial=-1)) + 1], True
 
 
 def _far_rows(errors: Errors, sample: Sample) -> tuple[Ints, bool]:

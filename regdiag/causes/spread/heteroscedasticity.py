@@ -62,4 +62,5 @@ def _describe(name: str | None, source: Factor, typical: Floats, errors: Errors,
     line = charts.mark("line", x=profile.x, y=heights)
     plot = charts.plot(f"RMSE by {name or 'prediction'}", "", x, y, line)
     story = "heteroscedasticity.in_time" if time else "heteroscedasticity"
+    story = "heteroscedasticity.interval" if rows.intervals and rows.expected_spread is not None else story
     return Finding(story, facts, plot, (name,) if name else (), priority=thresholds.SPREAD_PRIORITY)

@@ -104,18 +104,32 @@ def test_a_class_agrees_with_its_own_predictions(model, target, exposed, options
 def test_an_offset_is_traced_to_its_column_or_refused(terms, old, new):
     old.loc[3, "a"] = new.loc[200, "a"] = np.nan
     results = smf.glm("n ~ a + b", old, family=POISSON, **terms(old)).fit()
-    scores(new.n, results.predict(new, **terms(new)), results, new.set_axis([0] * len(new)), "n")
+    scores(
+        new.n,
+        results.predict(new, **terms(new)),
+        results,
+        new.set_axis([0] * len(new)),
+        "n",
+        per=terms(new).get("exposure", 1),
+    )
     with pytest.raises(regdiag.InputError, match=r"(offset|exposure) cannot be traced.*pass the predictions"):
         regdiag.diagnose_model(results, new.drop(columns="days"), "n")
     for rows in (old, old.dropna()):
-        again = scores(old.n.drop(3), results.predict(), results, rows[["b", "a"]], rows.n[::-1])
+        again = scores(
+            old.n.drop(3),
+            results.predict(),
+            results,
+            rows[["b", "a"]],
+            rows.n[::-1],
+            per=terms(old.drop(3)).get("exposure", 1),
+        )
         assert "in-sample" in str(again)
 
 
 def test_an_exposure_of_one_in_training_is_still_read_from_new_rows(old, new):
     old["days"] = 1.0
     results = smf.poisson("n ~ a", old, exposure=old.days).fit(disp=0)
-    scores(new.n, results.predict(new, exposure=new.days), results, new, "n")
+    scores(new.n, results.predict(new, exposure=new.days), results, new, "n", per=new.days)
 
 
 def test_the_same_terms_with_other_actuals_are_new_rows(old):
@@ -229,11 +243,11 @@ def test_actuals_whose_scale_cannot_be_told_are_refused(left, old, new):
 
 def test_successes_and_failures_are_scored_as_a_share(old, new):
     results, share = smf.glm("s + f ~ a + b", old, family=BINOMIAL).fit(), new.s / (new.s + new.f)
-    scores(old.s / (old.s + old.f), results.predict(), results)
+    scores(old.s / (old.s + old.f), results.predict(), results, trials=old.s + old.f)
     assert not {"s", "f"} & {*searched(results)}
     bare = new[["a", "b"]]
-    for rows in ((new, "s"), (bare, new[["s", "f"]]), (bare, share)):
-        scores(share, results.predict(new), results, *rows)
+    for *rows, trials in ((new, "s", new.s + new.f), (bare, new[["s", "f"]], new.s + new.f), (bare, share, 1)):
+        scores(share, results.predict(new), results, *rows, trials=trials)
     for model in (results, sm.GLM(old[["s", "f"]], old[["a", "b"]], family=BINOMIAL).fit()):
         with pytest.raises(regdiag.InputError, match=r"scale|share"):
             regdiag.diagnose_model(model, bare, new.s)
