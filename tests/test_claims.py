@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import scoringrules
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from lightgbm import LGBMRegressor
 from pytest import approx
 from scipy import stats
 from sklearn import metrics
@@ -14,6 +16,7 @@ from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegr
 from sklearn.linear_model import PoissonRegressor, TweedieRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBRegressor
 
 import regdiag
 from regdiag.causes.corrections import corrected
@@ -91,6 +94,17 @@ def test_the_scores_of_quantiles_are_scikit_learns(rng):
         [],
         (),
     )
+
+
+def test_scores_are_those_of_scoringrules(rng):
+    table, counts = fan(rng, 500), policies(rng, 500)
+    actual, low, high = table[["y_true", "p10", "p90"]].to_numpy().T
+    winkler = scoringrules.interval_score(actual, low, high, 0.2).mean()
+    assert value(regdiag.diagnose(table), "interval_score_80") == approx(winkler, rel=1e-5)
+    pinball = scoringrules.quantile_score(actual, high, 0.9).mean()
+    assert value(regdiag.diagnose(actual=actual, predicted=high, quantile=0.9), "pinball") == approx(pinball, rel=1e-5)
+    surprise = scoringrules.logs_poisson(counts.y_true.to_numpy(), counts.y_pred.to_numpy()).mean()
+    assert value(regdiag.diagnose(counts, family="poisson"), "log_score") == approx(surprise, rel=1e-5)
 
 
 @pytest.mark.parametrize("settings", [{}, {"family": "poisson", "exposure": "years"}])
@@ -207,6 +221,10 @@ def test_columns_are_quantiles_only_if_they_behave_so(rng):
         (HistGradientBoostingRegressor(loss="quantile", quantile=0.8, max_iter=5), "the 80% quantile"),
         (GradientBoostingRegressor(loss="quantile", alpha=0.7, n_estimators=5), "the 70% quantile"),
         (GradientBoostingRegressor(n_estimators=5), None),
+        (LGBMRegressor(objective="tweedie", n_estimators=5, verbose=-1), "a Tweedie (power 1.5) mean"),
+        (LGBMRegressor(objective="quantile", alpha=0.2, n_estimators=5, verbose=-1), "the 20% quantile"),
+        (XGBRegressor(objective="count:poisson", n_estimators=5), "a Poisson mean"),
+        (XGBRegressor(objective="reg:quantileerror", quantile_alpha=0.9, n_estimators=5), "the 90% quantile"),
     ],
 )
 def test_a_fitted_model_states_its_claim(model, claim, rng):

@@ -18,6 +18,7 @@ import regdiag
 from regdiag.checks import CHECKS
 from regdiag.cli import main
 from regdiag.metrics.builtin import METRICS
+from regdiag.metrics.claimed import OF_A_FAMILY
 from regdiag.record.schema import Record
 from regdiag.settings import OPTIONS, Settings, make_settings
 from tests.tables import ROOT
@@ -47,7 +48,12 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, clone):
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("settings", Settings.model_fields), ("metrics-and-checks", [*METRICS, *CHECKS]), ("record", Record.model_fields)],
+    [
+        ("settings", Settings.model_fields),
+        ("metrics-and-checks", [*METRICS, *CHECKS]),
+        ("record", Record.model_fields),
+        ("claims", OF_A_FAMILY),
+    ],
 )
 def test_every_name_is_documented(page, names):
     text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")

@@ -43,7 +43,7 @@ class Subject:
     @cached_property
     def distinct_predictions(self) -> int:
         """How many there are, counted up to the four that a cubic needs."""
-        predicted = self.rows.predicted
+        predicted = self.rows.loss.linked(self.rows.predicted)
         if not varies(predicted):
             return 1
         return 4 if len(np.unique(predicted[:100])) >= 4 else min(len(np.unique(predicted)), 4)

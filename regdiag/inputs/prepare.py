@@ -24,7 +24,7 @@ from regdiag.inputs.text.targets import check_one_spelling
 from regdiag.inputs.totals import data_rows
 from regdiag.inputs.training import read_training
 from regdiag.privacy.disclosure import smallest_group
-from regdiag.stats.numeric import Ints, Mask
+from regdiag.stats.numeric import Ints, Mask, steady
 
 
 def prepare(table: Table, settings: Resolved, train: Table | None = None) -> TestSet:
@@ -115,9 +115,10 @@ def _as_rates(table: Table, rows: Rows, name: str, is_predicted: Mask) -> Rows:
     is_usable = np.isfinite(exposure) & ((exposure > 0) | ((exposure == 0) & (rows.actual == 0)))
     _refuse(table, name, np.isfinite(rows.actual) & is_predicted & ~is_usable, "must be an exposure above 0")
     per = np.where(is_usable & (exposure > 0), exposure, 1)
-    forecasts = {name: values / per for name, values in rows.forecasts.items()}
+    # Without their last bits, so that a flat tariff's rates tie.
+    forecasts = {name: steady(values / per) for name, values in rows.forecasts.items()}
     weight = exposure if rows.weight is None else exposure * rows.weight
-    return replace(rows, actual=rows.actual / per, forecasts=forecasts, weight=weight, exposure=exposure)
+    return replace(rows, actual=steady(rows.actual / per), forecasts=forecasts, weight=weight, exposure=exposure)
 
 
 def _refuse(table: Table, name: str | None, faulty: Mask, rule: str) -> None:

@@ -115,7 +115,7 @@ OF_A_FAMILY = {
         "Log score",
         "number",
         "lower",
-        "mean negative log-likelihood; compares families",
+        "mean negative log-likelihood",
         _log_score,
         (DECLARED, POSSIBLE, COUNTED),
         "the family gives some actual no chance",
@@ -136,7 +136,7 @@ OF_A_FAMILY = {
         "Gini",
         "r2",
         "higher",
-        "how well the predictions order the actuals; 1 is perfectly",
+        "how well it ranks the actuals; 1 is best",
         mean_of(_concentration, _inequality),
         (RANKED, VARIES),
         VARIES.otherwise,
@@ -205,7 +205,7 @@ def _of_interval(coverage: float) -> dict[str, Definition]:
         f"Inside the {name}% interval", "percent", "ideal", "rows with the actual inside", inside, given
     )
     wide = Definition(f"Width at {name}%", "target", "lower", "mean width of the interval", mean_of(width), given, gaps)
-    meaning = "Winkler's: the width, plus a charge for each miss"
+    meaning = "the width, plus a charge for each miss"
     score = Definition(f"Interval score at {name}%", "target", "lower", meaning, mean_of(winkler), given, gaps)
     covered, wide = replace(covered, ideal=coverage, gloss=""), replace(wide, gloss="of the interval")
     return {f"coverage_{name}": covered, f"width_{name}": wide, f"interval_score_{name}": score}

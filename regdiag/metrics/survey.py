@@ -76,7 +76,7 @@ def survey(batch: Batch, *, ranks: bool = False) -> Survey:
         residuals=Distribution.of(rows.residual, rows.weight),
         sizes=Distribution.of(batch.size, rows.weight),
         times=None if rows.time is None else Distribution.of(elapsed),
-        worst=Largest.of(batch.size, batch.position, LISTED_ROWS),
+        worst=Largest.of(weighted[1] if rows.claim.family else batch.size, batch.position, LISTED_ROWS),
         actuals=Distribution.of(rows.actual, rows.weight) if ranks else None,
         predictions=Distribution.of(rows.predicted, rows.weight) if ranks else None,
     )

@@ -41,7 +41,7 @@ def by_tenth(rows: Predictions) -> Plot | None:
     deviations = (rows.actual - actual[groups]) * (1 if rows.weight is None else rows.weight)
     margin = 1.96 * np.sqrt(sums(groups, deviations**2)) / sums(groups, rows.weight)
     low, high, position = np.maximum(actual - margin, 0), actual + margin, np.arange(len(actual))
-    x = charts.named_axis("Group of predictions, lowest first", [str(at + 1) for at in position])
+    x = charts.named_axis("Group, by prediction", [str(at + 1) for at in position])
     y = charts.axis(words.labelled("Mean", rows.unit), 0, high, expected)
     marks = charts.mark("means", "Actual", x=position, y=actual, low=low, high=high)
     ends = (f"{value:.2f}" for value in ratio(actual, expected)[[0, -1]])
@@ -83,8 +83,8 @@ def lorenz(rows: Predictions) -> Plot | None:
     mass, total = lorenz_curve(rows.actual, rows.predicted, rows.weight)
     curve = np.interp(shares, mass, total)
     what = "exposure" if rows.exposure is not None else "rows" if rows.weight is None else "weight"
-    x = charts.axis(f"{what.capitalize()}, lowest predictions first", 0, 100, kind="percent")
-    y = charts.axis("Share of the actuals", 0, 100, kind="percent")
+    x = charts.axis(f"{what.capitalize()}, by prediction", 0, 100, kind="percent")
+    y = charts.axis("Share of actuals", 0, 100, kind="percent")
     caption = f"The half of the {what} predicted lowest holds {words.percent(float(np.interp(0.5, mass, total)))}"
     caption += (
         f" of the actuals. Gini is {gini(rows.actual, rows.predicted, rows.weight):z.2f}; chance is the diagonal."
@@ -139,7 +139,7 @@ def reliability(rows: Predictions) -> Plot | None:
     elif (groups := _tenths(rows.predicted, rows)) is not None:
         shares, sizes = _means(groups, below[0], rows), np.bincount(groups)
         along, aim = np.arange(len(sizes)) * 1.0, charts.mark("hline", y=100 * levels[0])
-        x = charts.named_axis("Group of predictions, lowest first", [f"{at + 1:g}" for at in along])
+        x = charts.named_axis("Group, by prediction", [f"{at + 1:g}" for at in along])
         low, high = words.percent(shares.min()), words.percent(shares.max())
         caption = f"From {low} to {high} of actuals lie below, where {100 * levels[0]:g}% should."
     else:

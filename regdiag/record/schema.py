@@ -52,6 +52,10 @@ class Objective(Fact):
     claim: str | None = Field(default=None, description="The family or the quantile that the model claims, in words.")
     cards: tuple[str, ...] = Field(default=(), description="The metrics for page one, if not the usual ones.")
 
+    @property
+    def has_family(self) -> bool:
+        return RATIO in self.cards
+
 
 class Data(Fact):
     """What was read, scored, dropped and ignored."""

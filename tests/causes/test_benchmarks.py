@@ -2,6 +2,7 @@
 
 import importlib
 
+import numpy as np
 import pytest
 
 from tests.tables import ROOT
@@ -26,3 +27,10 @@ def test_pipeline_bugs_in_real_models_come_first(script):
     rates = script("broken_pipelines").score(seed=11)
     assert rates["top1"] >= 0.9
     assert rates["top3"] >= 0.97
+
+
+def test_models_are_judged_by_what_they_claim(script):
+    claims = script("claims")
+    cases = [(model, fault) for model in claims.MODELS for fault in claims.FAULTS]
+    right = [claims.is_right(*case, np.random.default_rng(number)) for number, case in enumerate(cases)]
+    assert np.mean(right) >= 0.97

@@ -14,6 +14,7 @@ from regdiag.privacy.labels import shown_terms
 from regdiag.stats.numeric import Floats
 
 IN_SAMPLE = "The residuals are in-sample: the model was fitted on these rows, so new rows will score worse."
+SCALED = "The tests use residuals divided by the spread that the model expects; the metrics use them as they are."
 # In standard deviations of the actuals. No working model is typically that far off.
 ANOTHER_SCALE = 2
 WAY_OUT = "pass the predictions: regdiag.diagnose(X, actual=y, predicted=predictions)."
@@ -48,20 +49,20 @@ class Fitted:
     def attached_to(self, forecast: Forecast) -> Forecast:
         """The forecast made from these rows, with the fit's own facts put in the same order."""
         positions = forecast.rows.row_number - 1
-        rows, design = forecast.rows, self.design
+        rows, design, remarks = forecast.rows, self.design, self.remarks
         known: Any = {"has_transformed_target": bool(self.scale), "shrinks_groups": self.shrinks_groups}
         rows = replace(rows, claim=replace(rows.claim, features=self.inputs, **known))
         if self.expected_spread is not None and not rows.claim.family:
-            spread = self.expected_spread[positions]
+            spread = self.expected_spread[positions] / rows.exposures
             typical = float(np.median(spread))
             if np.isfinite(spread).all() and typical > 0:
-                rows = replace(rows, expected_spread=np.maximum(spread / typical, 1e-6))
+                rows, remarks = replace(rows, expected_spread=np.maximum(spread / typical, 1e-6)), (*remarks, SCALED)
         # Leverage belongs to the whole fit, and would be wrong for a filtered part of it.
         if design and len(positions) == np.isfinite(design.residual).sum():
             design = Design(design.matrix[positions], design.residual[positions], shown_terms(design.names, forecast))
         else:
             design = None
-        return replace(forecast, rows=rows, design=design, remarks=(*self.remarks, *forecast.remarks))
+        return replace(forecast, rows=rows, design=design, remarks=(*remarks, *forecast.remarks))
 
 
 @contextmanager

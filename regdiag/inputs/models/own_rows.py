@@ -14,8 +14,6 @@ from regdiag.inputs.models.supported import Kind
 from regdiag.inputs.models.tables import same
 from regdiag.stats.numeric import Floats, Ints
 
-SCALED = "The tests use residuals divided by the spread that the model expects; the metrics use them as they are."
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -73,8 +71,8 @@ def own_scores(results: Any, kind: Kind, layout: Layout) -> Fitted:
     if np.ptp(1.0 * counts) or np.max(getattr(model, "n_trials", 1)) > 1:
         arrays["weight"] = np.nan_to_num(every_row(counts))
     fitted = Fitted("", None, arrays, remarks=(IN_SAMPLE,))
-    if np.ptp(variance) and (variance >= 0).all() and not of_statsmodels(results)[0]:
-        fitted = replace(fitted, remarks=(IN_SAMPLE, SCALED), expected_spread=every_row(np.sqrt(variance)))
+    if np.ptp(variance) and (variance >= 0).all():
+        fitted = replace(fitted, expected_spread=every_row(np.sqrt(variance)))
     if kind is Kind.LEAST_SQUARES and hasattr(results, "wresid"):  # A regularized fit has none.
         names = tuple(map(str, term_names(model)))
         fitted = replace(fitted, design=Design(every_row(model.wexog), every_row(results.wresid), names))

@@ -46,6 +46,9 @@ def provenance(record: Record) -> list[tuple[str, str]]:
 
 
 def beyond_three_sigma(record: Record) -> str:
+    if record.loss.has_family:
+        rates = " Actuals and predictions are rates here." if record.settings.get("exposure") else ""
+        return f"These rows add most to the {record.loss.name}.{rates}"
     beyond, rows = record.residuals.beyond_3_sigma, record.data.rows
     if not beyond:
         ending = ", as hardly any can among so few." if rows < 20 else "."

@@ -1,5 +1,7 @@
 """The tables after page one."""
 
+from itertools import takewhile
+
 from regdiag import words
 from regdiag.record.schema import Record
 from regdiag.render.view import values
@@ -8,9 +10,19 @@ from regdiag.rules import WITHIN
 
 # The JSON has them; a reader learns nothing more from them.
 UNSHOWN = ("da_weighted_smape", "abs_bias")
+# The metrics of a claim come before RMSE. Of the others, most reward missing that claim.
+BESIDE_A_CLAIM = ("rmse", "mae", "r2", "missing_predictions")
 
 
 def shown_metrics(record: Record) -> list[str]:
+    if record.loss.claim:
+        named = {*record.main_metrics, *(gate.metric for gate in record.gates), *BESIDE_A_CLAIM}
+        named |= {*takewhile(lambda key: key != "rmse", record.metrics)}
+        is_asked = bool(record.settings.get("tolerances")) and "tolerance" in record.plots
+        own = {
+            key for key, one in record.metrics.items() if one.scale == "own" or (is_asked and key.startswith(WITHIN))
+        }
+        return [key for key in record.metrics if key in named | own]
     is_plain_mae = record.settings.get("under_cost") == 1
     return [key for key in record.metrics if key not in UNSHOWN and not (key == "asymmetric_mae" and is_plain_mae)]
 

@@ -74,7 +74,7 @@ def _columns(record: Record, levels: Collection[Level], *, has_shares: bool) -> 
         return lambda level: values.with_unit(record, key, getattr(level, key, None))
 
     columns: dict[Column, Callable[[Level], Cell]] = {numeric("Rows", 9): lambda level: f"{level.rows:,}"}
-    if RATIO in record.main_metrics:
+    if record.loss.has_family:
         columns |= {numeric("Actual / expected", 16): _ratio, numeric("95% interval", 16): _ratio_interval}
         columns |= {numeric(record.metrics[key].label, 10): metric(key) for key in (record.loss.metric, "gini")}
     else:

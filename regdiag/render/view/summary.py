@@ -25,7 +25,7 @@ def scope(record: Record) -> str:
     data, columns = record.data, record.data.columns
     period = f", {data.period[0]} to {data.period[1]}" if data.period else ""
     weight = f", weighted by {label(str(columns['weight']), 30)}" if columns.get("weight") else ""
-    weight += f", as rates for each unit of {label(str(columns['exposure']), 30)}" if columns.get("exposure") else ""
+    weight += f", as rates over {label(str(columns['exposure']), 30)}" if columns.get("exposure") else ""
     weight += f", judged as {record.loss.claim}" if record.loss.claim else ""
     predicted, actual = (label(str(columns.get(role)), 30) for role in ("predicted", "actual"))
     return f"{words.count(data.rows, 'row')} of {predicted} against {actual}{weight}{period}"
@@ -82,7 +82,8 @@ def leading_causes(record: Record) -> Grid:
         rows.append([str(rank), label(found.title, 170), share, after])
     figures = numeric("Share of error", 14), numeric(f"{record.leading.label} after fix", 16)
     columns = [Column("#", 4, "name"), Column("Hypothesis", 66), *figures]
-    reading = f"Shares are of today's {record.loss.name}, and each {record.leading.label} follows the fixes above it."
+    figure = "figure" if record.loss.claim else record.leading.label
+    reading = f"Shares are of today's {record.loss.name}, and each {figure} follows the fixes above it."
     notes = [reading] if any(row[2] for row in rows) else []
     if more := len(record.hypotheses) - len(rows):
         notes.append(f"{words.count(more, 'more follows', 'more follow')} under Root-cause hypotheses.")
