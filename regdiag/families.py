@@ -13,9 +13,11 @@ from scipy import special
 from regdiag.losses import Link, Loss
 from regdiag.stats import tweedie
 from regdiag.stats.hashing import number_bits, splitmix64
-from regdiag.stats.numeric import Floats, Mask, fraction, lowest_point
+from regdiag.stats.numeric import Floats, Mask, fraction, lowest_point, stratified_positions
 
 TINY = 1e-12
+# To estimate α from.
+ENOUGH_ROWS = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +105,7 @@ class Family(Loss):
         up_to = self.cumulative(actual, mean, exposure)
         own = np.exp(self.log_density(actual, mean, exposure)) if self.is_discrete else up_to * (actual == 0)
         # Seeded by the actuals. Under one fixed seed, a fluke among its draws would show in every report.
-        seed = splitmix64(number_bits(actual) + np.arange(len(actual), dtype=np.uint64)).sum()
+        seed = splitmix64(number_bits(actual) ^ np.arange(len(actual), dtype=np.uint64)).sum()
         drawn = up_to - own * np.random.default_rng(int(seed)).random(len(actual))
         return np.asarray(special.ndtri(np.clip(drawn, TINY, 1 - TINY)))
 
@@ -164,9 +166,11 @@ class NegativeBinomial(Family):
         if self.dispersion is not None:
             return self
 
+        at = stratified_positions(len(actual), ENOUGH_ROWS)
+
         def misfit(log_alpha: float) -> float:
             tried = replace(self, dispersion=float(np.exp(log_alpha)))
-            return -float(tried.log_density(actual, self.mean(predicted), exposure).sum())
+            return -float(tried.log_density(actual[at], self.mean(predicted[at]), exposure[at]).sum())
 
         best = lowest_point(misfit, -12, 7)
         return replace(self, dispersion=float(f"{np.exp(best):.3g}"), is_estimated=True)

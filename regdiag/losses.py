@@ -10,6 +10,8 @@ from regdiag.stats.numeric import Floats, fraction
 
 # A prediction this close to its actual differs only in the last digits that floating point holds.
 LAST_DIGITS = 1e-14
+# Of lying below a quantile: 87.8% in place of 90%.
+NOTICEABLE_LOG_ODDS = 0.22
 Link = Literal["identity", "log", "logit"]
 
 
@@ -77,6 +79,7 @@ class Pinball(Loss):
     sparsity: float = 1.0
     # An actual that equals its prediction counts as this much below it: whatever brings the share nearest the level.
     tie: float = 0.5
+    noticeable: float = 0.0
 
     def __call__(self, actual: Floats, predicted: Floats) -> Floats:
         residual = difference(actual, predicted)
@@ -97,7 +100,9 @@ class Pinball(Loss):
         shares = np.clip([min(below, self.level) - reach, max(below, self.level) + reach], 0.001, 0.999)
         spread = fraction(float(np.ptp(np.quantile(residual, shares))), float(np.ptp(shares)))
         tie = min(max(fraction(self.level - below, equal), 0), 1)
-        return replace(self, sparsity=spread or float(np.abs(residual).mean()) or 1.0, tie=tie)
+        sparsity = spread or float(np.abs(residual).mean()) or 1.0
+        noticeable = NOTICEABLE_LOG_ODDS * self.level * (1 - self.level) * sparsity
+        return replace(self, sparsity=sparsity, tie=tie, noticeable=noticeable)
 
 
 SQUARED_ERROR = SquaredError()

@@ -130,7 +130,8 @@ class Scores:
     def _totals(self) -> Totals:
         facts, blocks, times = self.facts, self.blocks, self.facts.survey.times
         overall, cells = [*self._terms(self.definitions), *RESIDUAL_TERMS], math.prod(blocks.shape)
-        by_level = {grouping: self._terms(found) for grouping, found in self._by_level.items()}
+        summed = {key: {k: one for k, one in found.items() if not one.of_rows} for key, found in self._by_level.items()}
+        by_level = {grouping: self._terms(found) for grouping, found in summed.items()}
         centres = {grouping: facts.survey.groups[grouping].centre for grouping in by_level}
         ranked = [key for key, found in self._by_level.items() if any(metric.quantile for metric in found.values())]
         way = next(iter(blocks.shared.values()), None)

@@ -89,9 +89,9 @@ class Distribution:
 
     def mid_ranks(self, values: Floats) -> Floats:
         """The share below each value, and half the share that equals it. A value in a bin counts as the bin's."""
-        ordered = self._ordered[0]
-        values = ordered[np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)]
-        return (self.share_up_to(values) + self.share_up_to(np.nextafter(values, -np.inf))) / 2
+        ordered, (distinct, codes) = self._ordered[0], np.unique(values, return_inverse=True)
+        distinct = ordered[np.minimum(np.searchsorted(ordered, distinct), len(ordered) - 1)]
+        return (self.share_up_to(distinct) + self.share_up_to(np.nextafter(distinct, -np.inf)))[codes] / 2
 
     def cuts(self, groups: int) -> Floats:
         """Points that cut the values into up to so many groups of about equal weight."""
