@@ -210,6 +210,9 @@ def test_columns_are_quantiles_only_if_they_behave_so(rng):
     for other in (table.assign(p10=table.p90 + 1), table.rename(columns={"p10": "q1", "p50": "q2", "p90": "q3"})):
         assert "coverage_80" not in regdiag.diagnose(other).metrics
     assert "coverage_80" not in regdiag.diagnose(table, quantile_columns=[]).metrics
+    with pytest.raises(regdiag.InputError, match=r"p10.*about 4"):
+        regdiag.diagnose(table.assign(p10=[*map(str, table.p10[1:]), "about 4"]))
+    assert "p10" in regdiag.diagnose(table.assign(p10=np.nan)).record.data.ignored
 
 
 @pytest.mark.parametrize(

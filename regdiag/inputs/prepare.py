@@ -38,7 +38,12 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
     _check_enough(table, settings, wanted, everything)
     if family := named_family(settings.asked.family, settings.asked.power):
         impossible, rule = family.cannot_be(everything.actual)
-        _refuse(table, settings.actual, wanted & usable & impossible, f"must be {rule} for that --family")
+        _refuse(
+            table,
+            settings.actual,
+            wanted & usable & impossible,
+            f"must be {rule} for the {family.title} family (or set --family)",
+        )
     rows, positions, time_remarks = _ordered(table, everything, np.flatnonzero(wanted & usable), settings)
 
     # A column such as year, which we only guessed to be the time, may as well be one of the model's features.

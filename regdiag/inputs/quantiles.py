@@ -47,7 +47,7 @@ def with_quantiles(table: Table, settings: Resolved, free: list[str], usual: boo
 def _found(table: Table, settings: Resolved, names: list[str]) -> dict[float, str]:
     by_stem: dict[str, dict[float, str]] = {}
     for name in names:
-        if (found := quantile_in_name(name)) and name not in (settings.features or ()):
+        if (found := quantile_in_name(name)) and name not in (settings.features or ()) and not _is_empty(table, name):
             by_stem.setdefault(found[0], {})[found[1]] = name
     # Beside a prediction, only its own quantiles count: a backtest holds those of many models.
     stems = [stem for stem in by_stem if stem.lower() == settings.predicted.lower() or _is_generic(stem)]
@@ -55,6 +55,11 @@ def _found(table: Table, settings: Resolved, names: list[str]) -> dict[float, st
     sets = [dict(sorted(by_stem[stem].items())) for stem in dict.fromkeys(stems) if _has_two_sides(by_stem[stem])]
     sets = [columns for columns in sets if _are_quantiles(table, settings.actual, list(columns.values()))]
     return sets[0] if len(sets) == 1 else {}
+
+
+def _is_empty(table: Table, name: str) -> bool:
+    values = numbers_if_any(table, name)
+    return 0 < table.length == (table.raw(name).null_count if values is None else np.isnan(values).sum())
 
 
 def _has_two_sides(columns: dict[float, str]) -> bool:
@@ -67,9 +72,10 @@ def _is_generic(stem: str) -> bool:
 
 
 def _are_quantiles(table: Table, actual: str, names: list[str]) -> bool:
+    """By those that hold numbers. One with a stray word is then refused by name, and not passed over."""
     read = [values for name in (actual, *names) if (values := numbers_if_any(table, name)) is not None]
-    if len(read) <= len(names) or not (whole := np.isfinite(read).all(axis=0)).any():
-        return False
+    if len(read) < max(len(names), 2) or not (whole := np.isfinite(read).all(axis=0)).any():
+        return not table.length
     actuals, *columns = (values[whole] for values in read)
     in_order = all(np.mean(low <= high) >= MOSTLY for low, high in pairwise(columns))
     return in_order and all(abs(one.mean() - actuals.mean()) <= NEAR * actuals.std() for one in columns)

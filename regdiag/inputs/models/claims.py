@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import numpy as np
+
 from regdiag.inputs.models.tables import is_from
 
 Stated = dict[str, Any]
@@ -36,10 +38,12 @@ def of_statsmodels(results: Any) -> tuple[Stated, float | None]:
         is_nb2 = getattr(model, "loglike_method", None) == "nb2" or getattr(model, "parameterization", None) == 2
         return ({"family": "negative_binomial"}, float(list(results.params)[-1])) if is_nb2 else ({}, None)
     family = getattr(model, "family", model)
-    if hasattr(family, "var_power"):
-        return _tweedie(family.var_power), None
+    # Under weights φ is that of one unit, which new rows may not have.
+    scale = getattr(results, "scale", None) if np.all(getattr(model, "var_weights", 1) == 1) else None
+    if hasattr(family, "var_power") or type(family).__name__ == "Gamma":
+        return _tweedie(getattr(family, "var_power", 2)), scale and float(scale)
     # A quasi-likelihood fit claims its mean, and leaves the variance free.
-    is_quasi = type(family).__name__ != "Gamma" and getattr(results, "scale", 1) != 1
+    is_quasi = getattr(results, "scale", 1) != 1
     if is_quasi or type(family).__name__ not in FAMILIES:
         return {}, None
     return {"family": FAMILIES[type(family).__name__]}, getattr(family, "alpha", None)

@@ -40,10 +40,12 @@ def from_estimator(model: Any, features: Any, actual: Any, train: Any) -> Fitted
     fitted = Fitted(
         type(model).__name__, frame, arrays, _columns_of(_last_step(model))[1], tuple(remarks), design=design
     )
-    claim, dispersion = of_estimator(_last_step(getattr(model, "best_estimator_", model)))
+    claim, dispersion = of_estimator(last := _last_step(getattr(model, "best_estimator_", model)))
     # A pipeline may drop columns, so only a bare model is known to use all that it is given.
     used = frozenset(() if _steps(model) or _first_step(model) is not model else map(str, column_names(inputs) or ()))
-    return replace(fitted, claim=claim, dispersion=dispersion, inputs=used)
+    return replace(
+        fitted, claim=claim, dispersion=dispersion, inputs=used, transforms_back=hasattr(last, "transformer_")
+    )
 
 
 def _inputs(model: Any, features: Any, actual: Any, train: Any) -> Any:

@@ -34,6 +34,8 @@ class Fitted:
     claim: Mapping[str, Any] = field(default_factory=dict)
     dispersion: float | None = None
     shrinks_groups: bool = False
+    # Whether it was fitted to a transformed target, and turns its predictions back.
+    transforms_back: bool = False
     inputs: frozenset[str] = frozenset()
     design: Design | None = None
     # Replaces the caller's training rows when their actuals are on another scale than the model's.
@@ -50,7 +52,10 @@ class Fitted:
         """The forecast made from these rows, with the fit's own facts put in the same order."""
         positions = forecast.rows.row_number - 1
         rows, design, remarks = forecast.rows, self.design, self.remarks
-        known: Any = {"has_transformed_target": bool(self.scale), "shrinks_groups": self.shrinks_groups}
+        known: Any = {
+            "has_transformed_target": bool(self.scale) or self.transforms_back,
+            "shrinks_groups": self.shrinks_groups,
+        }
         rows = replace(rows, claim=replace(rows.claim, features=self.inputs, **known))
         if self.expected_spread is not None and not rows.claim.family:
             spread = self.expected_spread[positions] / rows.exposures
