@@ -1,7 +1,7 @@
 """What a model claims to make small. Metrics, checks and the search for causes all go through it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -77,9 +77,11 @@ class Pinball(Loss):
     level: float
     # How far the prediction must move to pass all the actuals, at the rate at which it passes those near it.
     sparsity: float = 1.0
-    # An actual that equals its prediction counts as this much below it: whatever brings the share nearest the level.
-    tie: float = 0.5
     noticeable: float = 0.0
+    # Predictions that some actuals equal, ascending, and how much of such an actual counts as below: whatever brings
+    # the share among the rows with that same prediction nearest the level. So ties excuse no other row.
+    tied: Floats = field(default_factory=lambda: np.empty(0), compare=False)
+    ties: Floats = field(default_factory=lambda: np.empty(0), compare=False)
 
     def __call__(self, actual: Floats, predicted: Floats) -> Floats:
         residual = difference(actual, predicted)
@@ -87,22 +89,27 @@ class Pinball(Loss):
 
     def is_below(self, actual: Floats, predicted: Floats) -> Floats:
         residual = difference(actual, predicted)
-        return np.where(residual == 0, self.tie, residual < 0)
+        below, equal = (residual < 0).astype(np.float64), residual == 0
+        below[equal] = np.interp(predicted[equal], self.tied, self.ties) if len(self.tied) else self.level
+        return below
 
     def working_residual(self, actual: Floats, predicted: Floats) -> Floats:
         return (self.level - self.is_below(actual, predicted)) * self.sparsity
 
     def fitted_to(self, actual: Floats, predicted: Floats, weight: Floats | None) -> Self:
-        residual = difference(actual, predicted)
-        below, equal = (float(np.average(side, weights=weight)) for side in (residual < 0, residual == 0))
+        residual, weight = difference(actual, predicted), np.ones(len(actual)) if weight is None else weight
+        tied = np.unique(predicted[residual == 0])
+        at = np.flatnonzero(np.isin(predicted, tied))
+        codes, parts = np.searchsorted(tied, predicted[at]), (1, residual[at] < 0, residual[at] == 0)
+        mass, under, equal = (np.bincount(codes, weight[at] * part, len(tied)) for part in parts)
+        fitted = replace(self, tied=tied, ties=np.clip((self.level * mass - under) / equal, 0, 1))
         # From where the predictions stand to where they should, and a little beyond both.
-        reach = min(self.level, 1 - self.level) / 2
+        below, reach = np.average(residual < 0, weights=weight), min(self.level, 1 - self.level) / 2
         shares = np.clip([min(below, self.level) - reach, max(below, self.level) + reach], 0.001, 0.999)
         spread = fraction(float(np.ptp(np.quantile(residual, shares))), float(np.ptp(shares)))
-        tie = min(max(fraction(self.level - below, equal), 0), 1)
         sparsity = spread or float(np.abs(residual).mean()) or 1.0
         noticeable = NOTICEABLE_LOG_ODDS * self.level * (1 - self.level) * sparsity
-        return replace(self, sparsity=sparsity, tie=tie, noticeable=noticeable)
+        return replace(fitted, sparsity=sparsity, noticeable=noticeable)
 
 
 SQUARED_ERROR = SquaredError()

@@ -186,7 +186,7 @@ def test_one_quantile_is_held_to_its_share(rng):
 def test_a_quantile_of_counts_may_tie_with_its_actuals(rng):
     law = stats.poisson(rng.uniform(0.2, 4, 4000))
     report = regdiag.diagnose(actual=law.rvs(random_state=rng), predicted=law.ppf(0.9), quantile=0.9)
-    assert (flagged(report), value(report, "share_below")) == ([], approx(90))
+    assert (flagged(report), value(report, "share_below")) == ([], approx(90, abs=0.2))
 
 
 def test_each_tail_of_an_interval_is_judged(rng):
@@ -272,3 +272,68 @@ def test_advice_does_not_work_against_what_is_declared_or_done(rng):
     assert advice and not any(words in advice for words in ("take the log", "Transform the target", "Add x"))
     (high,) = regdiag.diagnose(actual=rng.normal(9 * table.x), predicted=9 * table.x + 0.7, under_cost=3).hypotheses
     assert "may be meant" in high.fix
+
+
+def solar(rng):
+    """Hourly output that is zero at night, and its quantile at any level."""
+    time = pd.date_range("2024-01-01", periods=6000, freq="h")
+    clear = 100 * np.maximum(np.sin((time.hour.to_numpy() - 6) / 12 * np.pi), 0).round(6)
+    return pd.DataFrame({"time": time, "y": clear * rng.beta(4, 2, 6000)}), lambda at: clear * stats.beta.ppf(at, 4, 2)
+
+
+def test_certain_rows_neither_excuse_nor_accuse_a_quantile(rng):
+    table, quantile = solar(rng)
+    right, low = (regdiag.diagnose(table.assign(yhat=quantile(at)), quantile=0.9) for at in (0.9, 0.8))
+    assert (flagged(right, "warn", "fail"), right.hypotheses) == ([], ())
+    assert (flagged(low), value(low, "share_below") < 87) == (["calibration"], True)
+    fans = (table.assign(p10=quantile(at), p50=quantile(0.5), p90=quantile(1 - at)) for at in (0.1, 0.2))
+    right, narrow = map(regdiag.diagnose, fans)
+    assert (flagged(right, "warn", "fail"), right.hypotheses, flagged(narrow)) == ([], (), ["interval_coverage"])
+
+
+def test_exact_quantiles_of_small_counts_are_left_alone(rng):
+    law = stats.poisson(rng.lognormal(-1, 1, 9000))
+    table = pd.DataFrame({"y": law.rvs(random_state=rng), **{f"p{at}": law.ppf(at / 100) for at in (10, 50, 90)}})
+    for report in (regdiag.diagnose(table), regdiag.diagnose(table[["y", "p90"]], predicted="p90", quantile=0.9)):
+        assert (flagged(report), report.hypotheses) == ([], ())
+
+
+@pytest.mark.parametrize("settings", [{"family": "gamma"}, {"quantile": 0.5}])
+def test_a_lag_and_lingering_errors_are_found_under_a_claim_only_if_there(settings, rng):
+    mean = 1000 * np.exp(rng.normal(0, 0.5, 3000))
+    table = pd.DataFrame({"step": np.arange(3000), "y": mean * rng.gamma(200, 1 / 200, 3000), "yhat": mean})
+    assert regdiag.diagnose(table, **settings).hypotheses == ()
+    assert regdiag.diagnose(table.assign(yhat=np.roll(mean, 2)), **settings).hypotheses[0].at == 2
+    slow = np.exp(np.convolve(rng.normal(0, 0.05, 3009), np.ones(10), "valid"))
+    assert "autocorrelation" in flagged(regdiag.diagnose(table.assign(y=table.y * slow), **settings))
+
+
+def test_rates_are_not_divided_by_the_exposure_again(rng):
+    table = policies(rng, 3000)
+    for name, words in (("y_pred", "seem to be rates"), ("y_true", "already divided")):
+        with pytest.raises(regdiag.InputError, match=words):
+            regdiag.diagnose(table.assign(**{name: table[name] / table.years}), family="poisson", exposure="years")
+    rates = table.assign(y_true=table.y_true / table.years, y_pred=table.y_pred / table.years)
+    as_rates, as_totals = (
+        regdiag.diagnose(rates, family="poisson", weight="years"),
+        regdiag.diagnose(table, family="poisson", exposure="years"),
+    )
+    assert [value(as_rates, key) for key in ("deviance", "log_score")] == [
+        value(as_totals, key) for key in ("deviance", "log_score")
+    ]
+    change = regdiag.diff(as_totals, regdiag.diagnose(table, family="poisson"))
+    assert (change.metrics["deviance"].verdict, change.metrics["log_score"].verdict) == ("not_comparable", "same")
+
+
+def test_one_impossible_prediction_sways_nothing_else(rng):
+    mean = np.exp(rng.normal(7, 0.3, 4000))
+    report = regdiag.diagnose(actual=rng.gamma(2, mean / 2), predicted=np.append(-4000, mean[1:]), family="gamma")
+    assert flagged(report) == ["bounds"]
+
+
+def test_rounded_proportions_are_still_counts(rng):
+    chance, trials = rng.uniform(0.02, 0.2, 2000), rng.integers(20, 900, 2000)
+    report = regdiag.diagnose(
+        actual=(rng.binomial(trials, chance) / trials).round(3), predicted=chance, weight=trials, family="binomial"
+    )
+    assert report.checks["dispersion"].verdict == "pass"

@@ -129,7 +129,7 @@ class Search:
 
     def _work_on(self, loss: Loss) -> None:
         if loss != self.errors.rows.claim.working:
-            self.errors = self.errors.worked_on(loss)
+            self.errors = self.errors.without(self.errors.rows.is_ruled_out).worked_on(loss)
             self.sample = self.errors.sample()
 
     def find_causes_in_the_rest(self, working: Loss) -> None:
@@ -143,11 +143,12 @@ class Search:
             self.errors = self.errors.absorbing(np.full(len(rows), self.errors.mean(self.errors.residual)))
             self.sample = self.errors.sample(self.sample)
         fresh = self.sample
-        if (lingering := autocorrelation.find(self.errors, self.sample)) and lingering.left:
+        may_linger = not rows.claim.quantile or rows.misses_linger
+        if may_linger and (lingering := autocorrelation.find(self.errors, self.sample)) and lingering.left:
             self._add(replace(lingering.finding, priority=min(thresholds.LINGERING_PRIORITY, priority)))
             # What lingers from earlier steps would blur which rows are noisy.
             fresh = replace(fresh, residual=lingering.left.residual[fresh.positions])
-        if rows.claim.quantile and not rows.intervals:
+        if rows.has_coarse_quantiles or (rows.claim.quantile and not rows.intervals):
             return
         for distorts in self.distortions:
             fresh = self._without(fresh, distorts(fresh.rows))
@@ -187,6 +188,9 @@ class Search:
         correction = shape * (multiple if errors.is_squared else errors.best_multiple(shape.values))
         left = errors.corrected(correction.values)
         removed = gain if errors.is_squared else max(errors.loss - left.loss, 0)
+        # Ties can put a right quantile's actuals on one side, and then no shift lowers the loss.
+        if errors.rows.claim.quantile and removed < thresholds.LEAST_PINBALL * errors.loss:
+            return
         price = Price.of_correction(errors, fresh := removed * fresh_gain / gain)
         finding = pattern.describe(errors, self.sample)
         finding = replace(finding, columns=pattern.columns, price=price, correction=correction, priority=priority)

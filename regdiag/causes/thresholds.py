@@ -8,6 +8,7 @@ SPARSE_SAMPLE = 5  # The sample grows up to so many times where most actuals are
 MOST_HYPOTHESES, MOST_CORRECTIONS = 6, 4
 FALSE_ALARM = 0.001  # That one kind of cause accuses a sound model, after allowing for every place it looked.
 LEAST_SHARE = 0.02  # Smaller patterns are in every real model, and not worth a reader's time.
+LEAST_PINBALL = 0.002  # A quantile's correction must really remove this much.
 MOST_MEMORY = 0.97  # Beyond this, the estimate of a lag-one correlation is itself too unsure to use.
 NEGLIGIBLE_OFFSET = 0.02  # Of the typical error: not worth its digits.
 VISIBLE_CORRELATION, HEAVY_TAILS = 0.15, 3.0  # A correlation that shows in a plot, and an excess kurtosis that does.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regdiag import words
-from regdiag.checks.subject import FAIL_SHARE, WARN_SHARE, Subject, not_run, statistic, verdict
+from regdiag.checks.subject import FAIL_SHARE, FEWEST_ROWS, WARN_SHARE, Subject, not_run, statistic, verdict
 from regdiag.data.rows import Predictions
 from regdiag.families import actual_over_expected
 from regdiag.losses import Pinball
@@ -68,7 +68,9 @@ def _against(rows: Predictions, at: Ints) -> str:
 def _of_quantile(subject: Subject, quantile: Pinball) -> Check:
     from scipy.stats import binomtest
 
-    rows, level = subject.rows, quantile.level
+    rows, level, certain = subject.rows, quantile.level, int(subject.rows.is_certain.sum())
+    if certain := certain if len(rows) - certain >= max(FEWEST_ROWS, rows.smallest_group) else 0:
+        rows = rows.without(rows.numbers, "numbers").take(~rows.is_certain)
     below = float(np.average(quantile.is_below(rows.actual, rows.predicted), weights=rows.weight))
     effective = len(rows) if rows.weight is None else round(rows.weight.sum() ** 2 / (rows.weight @ rows.weight))
     test = statistic(100 * below, p_value := float(binomtest(round(below * effective), effective, level).pvalue))
@@ -80,4 +82,5 @@ def _of_quantile(subject: Subject, quantile: Pinball) -> Check:
         summary += f", so it runs {words.direction(level - below)}"
     elif size >= WARN_ODDS:
         summary += ", which may be chance"
+    summary += f", leaving out {words.count(certain, 'row')} whose value is certain" if certain else ""
     return Check(verdict=result, summary=f"{summary}.", size=size, tests={"binomial": test})

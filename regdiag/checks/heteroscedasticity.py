@@ -23,6 +23,8 @@ def heteroscedasticity(subject: Subject) -> Check:
     rows, claim = subject.rows, subject.rows.claim
     if claim.quantile and not rows.intervals:
         return not_run("one quantile claims no spread")
+    if rows.has_coarse_quantiles:
+        return not_run("the intervals are too coarse to measure a spread by")
     on_features = {"breusch_pagan_features": _on_features(rows)} if rows.numbers else {}
     if subject.distinct_predictions == 1:
         return not_run("every prediction is the same", on_features)

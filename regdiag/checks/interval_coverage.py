@@ -28,6 +28,10 @@ def interval_coverage(subject: Subject) -> Check:
 def _of_interval(rows: Predictions, coverage: float) -> Check:
     from scipy.stats import binomtest
 
+    points = np.equal(*rows.intervals[coverage])
+    # Where the interval is one value that holds its promise, as zero does at night, it would only pad the others.
+    is_padded = 0 < points.sum() <= len(rows) - 10 and rows.is_covered(coverage)[points].mean() >= coverage / 100
+    rows = rows.without(rows.numbers, "numbers").take(~points) if is_padded else rows
     (lower, upper), covered, promised = rows.intervals[coverage], rows.is_covered(coverage), coverage / 100
     share, looked_at = float(covered.mean()), len(rows.intervals)
     p_value = float(binomtest(int(covered.sum()), len(rows), promised).pvalue)
@@ -37,7 +41,7 @@ def _of_interval(rows: Predictions, coverage: float) -> Check:
     if worst := _worst_level(rows, covered, promised):
         result, summary = "fail" if result == "fail" else "warn", f"{summary}, and only {worst}"
     # An interval of whole numbers cannot hold exactly its share of small counts.
-    elif misses < TOO_WIDE and p_value < EVIDENCE and not rows.is_sparse_counts:
+    elif misses < TOO_WIDE and p_value < EVIDENCE and not (rows.is_sparse_counts or rows.has_coarse_quantiles):
         result, summary = "warn", f"{summary}, so it is wider than it need be"
     tails, each = (
         [int(np.count_nonzero(side)) for side in (rows.actual < lower, rows.actual > upper)],
@@ -51,6 +55,7 @@ def _of_interval(rows: Predictions, coverage: float) -> Check:
             below, above = (words.percent(count / len(rows)) for count in tails)
             result = of_tail
             summary += f"; {below} lie below it and {above} above, where each should be {words.plain(100 * each, 3)}%"
+    summary += f"; {words.count(int(points.sum()), 'row')} of no width left out" if is_padded else ""
     if absent := int((np.isnan(lower) | np.isnan(upper)).sum()):
         summary += f"; {words.count(absent, 'row')} without an interval count as outside"
     tests = {"binomial": statistic(100 * share, p_value)}

@@ -75,7 +75,7 @@ class Subject:
     @cached_property
     def tame(self) -> Mask:
         """All rows but the few wild ones, which must not decide a verdict. Large counts or claims are not wild."""
-        kept = np.ones(len(self.rows), bool)
+        kept = ~self.rows.is_ruled_out
         is_skewed = self.rows.is_sparse_counts or self.rows.claim.working.link != "identity"
         for values in () if is_skewed else (self.rows.predicted, self.rows.diagnostic_residual):
             low, high = range_without_outliers(values, MOST_WILD)

@@ -58,7 +58,9 @@ def _weight_is_exposure(rows: Predictions, weight: Floats, family: Family) -> bo
 def _are_counts(actual: Floats, exposure: Floats) -> bool:
     """Allowing for rates that were saved with a few decimals."""
     counts = actual * exposure
-    return bool((np.abs(counts - np.round(counts)) <= np.where(exposure == 1, 1e-6, 0.06)).all())
+    digits = next((digits for digits in (2, 3, 4) if np.allclose(actual, np.round(actual, digits), 0, 1e-9)), 9)
+    slack = np.where(exposure == 1, 1e-6, np.maximum(0.06, exposure * 0.51 * 10.0**-digits))
+    return bool((np.abs(counts - np.round(counts)) <= slack).all())
 
 
 def _floored(family: Family, rows: Predictions) -> Family:
@@ -107,6 +109,10 @@ def claim_remarks(rows: Predictions) -> list[str]:
         ruled_out = f"The {family.title} family rules out {words.count(claim.impossible, 'prediction')}"
         return [f"{ruled_out}, so the deviance is undefined, and squared error stands in for it."]
     if family and not claim.has_distribution:
-        need = "trials as --weight" if isinstance(family, Binomial) else "whole counts"
+        need = (
+            "whole numbers of successes, with the trials as --weight,"
+            if isinstance(family, Binomial)
+            else "whole counts"
+        )
         return [f"The {family.title} family needs {need} to give probabilities, so only its mean is judged."]
     return []

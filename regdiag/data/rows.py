@@ -14,7 +14,7 @@ import numpy as np
 from regdiag.data.claim import Claim
 from regdiag.losses import Loss, Pinball, difference
 from regdiag.stats.lags import latest_known
-from regdiag.stats.numeric import Floats, Ints, Mask
+from regdiag.stats.numeric import Floats, Ints, Mask, correlation
 
 Selection = Ints | Mask | slice
 
@@ -250,6 +250,35 @@ class Predictions(Rows):
         weight = np.ones(len(self)) if self.weight is None else self.weight / self.weight.mean()
         curvature = loss.curvature(predicted)
         return loss.working_residual(self.actual, predicted), weight if curvature is None else weight * curvature
+
+    @cached_property
+    def is_ruled_out(self) -> Mask:
+        """The few predictions that the family rules out. They fail the check of bounds, and must not sway others."""
+        if self.claim.family and 0 < self.claim.impossible < len(self) / 10:
+            return self.claim.family.cannot_predict(self.actual, self.predicted)
+        return np.zeros(len(self), bool)
+
+    @cached_property
+    def is_certain(self) -> Mask:
+        """Rows whose prediction is all but always exact, as zero is for solar power at night. They test no quantile."""
+        exact = self.residual == 0
+        values, hits = np.unique(self.predicted[exact], return_counts=True)
+        among = np.isin(self.predicted, values)
+        rows = np.bincount(np.searchsorted(values, self.predicted[among]), minlength=len(values))
+        return np.isin(self.predicted, values[(hits >= 0.99 * rows) & (rows >= 10)])
+
+    @cached_property
+    def has_coarse_quantiles(self) -> bool:
+        """Quantiles of counts, or of values that are often certain. Their piles and their widths say little."""
+        ends = self.intervals.get(max(self.intervals, default=0))
+        is_narrow = ends is not None and np.mean(ends[0] == ends[1]) > 0.05
+        return bool(is_narrow or (self.claim.quantile and np.mean(self.residual == 0) > 0.05))
+
+    @cached_property
+    def misses_linger(self) -> bool:
+        """Whether an actual beyond its quantile foretells the next. The error itself also follows the spread."""
+        hits = self.working()[0][self.by_series]
+        return len(hits) > 3 and abs(correlation(hits[1:], hits[:-1])) * np.sqrt(len(hits)) > 3
 
     @cached_property
     def by_prediction(self) -> Ints:

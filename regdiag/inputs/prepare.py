@@ -15,6 +15,7 @@ from regdiag.errors import InputError
 from regdiag.families import named_family
 from regdiag.inputs.arrow import is_text
 from regdiag.inputs.columns import as_labels, measure
+from regdiag.inputs.exposure import check_totals
 from regdiag.inputs.features import read_columns, read_gate_columns
 from regdiag.inputs.order import feature_order, read_time, repeated_keys, time_order
 from regdiag.inputs.roles import named_columns, resolve_columns, role_columns
@@ -103,7 +104,9 @@ def _measures(table: Table, settings: Resolved) -> tuple[Rows, Mask]:
         predicted = np.where(is_whole, rows.forecasts[settings.predicted], np.nan)
         rows = replace(rows, forecasts={**rows.forecasts, settings.predicted: predicted})
         is_predicted = np.logical_or.reduce([np.isfinite(rows.forecasts[name]) for name in settings.forecasts])
-    return _as_rates(table, rows, settings.exposure, is_predicted) if settings.exposure else rows, is_predicted
+    return _as_rates(
+        table, rows, settings.exposure, settings.predicted, is_predicted
+    ) if settings.exposure else rows, is_predicted
 
 
 def _check_order(table: Table, rows: Rows, names: list[str]) -> None:
@@ -114,11 +117,13 @@ def _check_order(table: Table, rows: Rows, names: list[str]) -> None:
             _refuse(table, lower, is_crossed, f'must not lie above "{upper}"')
 
 
-def _as_rates(table: Table, rows: Rows, name: str, is_predicted: Mask) -> Rows:
+def _as_rates(table: Table, rows: Rows, name: str, predicted: str, is_predicted: Mask) -> Rows:
     """A row with no exposure and no actual says nothing, and is set aside for its zero weight."""
     exposure = measure(table, name)
     is_usable = np.isfinite(exposure) & ((exposure > 0) | ((exposure == 0) & (rows.actual == 0)))
     _refuse(table, name, np.isfinite(rows.actual) & is_predicted & ~is_usable, "must be an exposure above 0")
+    known = is_usable & (exposure > 0) & np.isfinite(rows.actual + rows.forecasts[predicted])
+    check_totals(rows.actual[known], rows.forecasts[predicted][known], exposure[known])
     per = np.where(is_usable & (exposure > 0), exposure, 1)
     # Without their last bits, so that a flat tariff's rates tie.
     forecasts = {name: steady(values / per) for name, values in rows.forecasts.items()}

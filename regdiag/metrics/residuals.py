@@ -72,6 +72,8 @@ def _row(rows: Predictions, position: int) -> Row:
 def residual_series(rows: Predictions) -> TimeSeries | str:
     """The residuals in time order, or in file order without a time column; or why they form no sequence."""
     values, predicted = rows.diagnostic_residual, rows.predicted
+    if rows.claim.quantile and not rows.misses_linger:
+        values = rows.working()[0]
     if rows.time is not None and not rows.is_series:
         values, predicted = (means(rows.time.step, column) for column in (values, predicted))
     if not varies(values):

@@ -14,6 +14,8 @@ from regdiag.stats.numeric import Floats
 # A level must move by this much of its score to be worth naming.
 SMALLEST_LEVEL_CHANGE = 0.02
 TOO_FEW = "there are too few rows to tell a change from noise"
+# An exposure does not change these.
+OF_TOTALS = ("log_score", "actual_over_expected", "bias_pct", "missing_predictions")
 Shifts = dict[str, Floats]
 
 
@@ -26,6 +28,8 @@ def old_and_new(change: Change | None) -> tuple[float, float] | None:
 
 def redefinition(old: Record, new: Record, key: str) -> str | None:
     """What changed the metric's meaning from one version to the other, if anything did."""
+    if key not in OF_TOTALS and bool(old.settings.get("exposure")) != bool(new.settings.get("exposure")):
+        return "only one of the two versions has an exposure"
     before, after = (record.metrics[key].parameters if key in record.metrics else {} for record in (old, new))
     return next((f"{name} changed" for name in before.keys() & after.keys() if before[name] != after[name]), None)
 
@@ -33,7 +37,7 @@ def redefinition(old: Record, new: Record, key: str) -> str | None:
 def deciding_metric(new: Record, changes: Mapping[str, Change]) -> str:
     """The loss's own, unless the two versions have different losses. Two families are compared by their likelihood."""
     candidates = new.loss.metric, "log_score", "mae" if new.loss.metric == "pinball" else "rmse"
-    return next(key for key in candidates if old_and_new(changes.get(key)))
+    return next((key for key in candidates if old_and_new(changes.get(key))), new.loss.metric)
 
 
 def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Change]:

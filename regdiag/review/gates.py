@@ -79,8 +79,6 @@ class Contract:
         change = self.record.comparison.metrics.get(metric)
         if change and change.old is not None and change.new is not None and not old_and_new(change):
             return change.why
-        if len({bool(record.settings.get("exposure")) for record in (self.old, self.record)}) > 1 and not matched:
-            return "only one of the two versions has an exposure"
         units = {seconds_in(unit) or words.folded(unit) for unit in (self.old.unit, self.record.unit) if unit}
         if len(units) > 1 and not matched:
             return f"the unit changed from {self.old.unit} to {self.record.unit}"

@@ -11,6 +11,8 @@ from regdiag.stats.numeric import Mask, fraction, winsorised
 
 
 def find(errors: Errors, sample: Sample) -> Fault | None:
+    if errors.rows.has_coarse_quantiles:
+        return None
     values, counts = sample.predicted_counts
     fewest = 2 * sample.columns.fewest
     tried = np.argsort(-counts, kind="stable")[: thresholds.DEFAULTS_TRIED]

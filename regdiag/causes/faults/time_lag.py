@@ -6,6 +6,7 @@ from regdiag import words
 from regdiag.causes import figures, thresholds
 from regdiag.causes.finding import Fault, Finding, Price
 from regdiag.causes.residual_state import Errors, Sample
+from regdiag.losses import difference
 from regdiag.stats.numeric import Floats, correlation, fraction, stratified_positions
 
 
@@ -17,14 +18,14 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     for lag in thresholds.LAGS:
         now, then = errors.lag_pairs(lag, among)
         if len(now) >= max(thresholds.FEWEST_LAG_PAIRS, len(among) / 2):
-            shifted = rows.loss.working_residual(rows.actual[then], rows.predicted[now])
+            shifted = difference(rows.actual[then], rows.predicted[now])
             unshifted = errors.residual[now]
             left[lag] = fraction(np.abs(shifted).sum(), np.abs(unshifted).sum()) if unshifted.any() else 1.0
     lag = next(lag for lag, part in left.items() if part <= 1.1 * min(left.values()))
     if left[lag] > min(thresholds.ABSOLUTE_LEFT, 1 - 4 / np.sqrt(len(among))):
         return None
     now, then = errors.lag_pairs(lag)
-    shifted = rows.loss.working_residual(rows.actual[then], rows.predicted[now])
+    shifted = difference(rows.actual[then], rows.predicted[now])
     weight = errors.weight[now]
     remaining = fraction(float(weight @ shifted**2), float(weight @ errors.residual[now] ** 2))
     if remaining > thresholds.SQUARED_LEFT or np.mean(shifted**2) > thresholds.GOOD_FIT * rows.actual[then].var():
