@@ -104,7 +104,8 @@ class Pinball(Loss):
         mass, under, equal = (np.bincount(codes, weight[at] * part, len(tied)) for part in parts)
         fitted = replace(self, tied=tied, ties=np.clip((self.level * mass - under) / equal, 0, 1))
         # From where the predictions stand to where they should, and a little beyond both.
-        below, reach = np.average(residual < 0, weights=weight), min(self.level, 1 - self.level) / 2
+        residual = residual[residual != 0] if residual.any() else residual
+        below, reach = np.mean(residual < 0), min(self.level, 1 - self.level) / 2
         shares = np.clip([min(below, self.level) - reach, max(below, self.level) + reach], 0.001, 0.999)
         spread = fraction(float(np.ptp(np.quantile(residual, shares))), float(np.ptp(shares)))
         sparsity = spread or float(np.abs(residual).mean()) or 1.0

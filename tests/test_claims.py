@@ -286,6 +286,7 @@ def test_certain_rows_neither_excuse_nor_accuse_a_quantile(rng):
     right, low = (regdiag.diagnose(table.assign(yhat=quantile(at)), quantile=0.9) for at in (0.9, 0.8))
     assert (flagged(right, "warn", "fail"), right.hypotheses) == ([], ())
     assert (flagged(low), value(low, "share_below") < 87) == (["calibration"], True)
+    assert flagged(regdiag.diagnose(table.assign(yhat=quantile(0.99)), quantile=0.9)) == ["calibration"]
     fans = (table.assign(p10=quantile(at), p50=quantile(0.5), p90=quantile(1 - at)) for at in (0.1, 0.2))
     right, narrow = map(regdiag.diagnose, fans)
     assert (flagged(right, "warn", "fail"), right.hypotheses, flagged(narrow)) == ([], (), ["interval_coverage"])

@@ -138,12 +138,10 @@ class Search:
         priority = self._find_corrections(least, self.errors.least)
         if self.sample.total <= least:
             return
+        may_linger = not rows.claim.quantile or rows.misses_linger(self.errors.residual)
         if rows.claim.quantile:  # Which side the actuals fall on hides most of their memory, and all of their spread.
             self._work_on(SQUARED_ERROR)
-            self.errors = self.errors.absorbing(np.full(len(rows), self.errors.mean(self.errors.residual)))
-            self.sample = self.errors.sample(self.sample)
         fresh = self.sample
-        may_linger = not rows.claim.quantile or rows.misses_linger
         if may_linger and (lingering := autocorrelation.find(self.errors, self.sample)) and lingering.left:
             self._add(replace(lingering.finding, priority=min(thresholds.LINGERING_PRIORITY, priority)))
             # What lingers from earlier steps would blur which rows are noisy.

@@ -13,8 +13,8 @@ import numpy as np
 
 from regdiag.data.claim import Claim
 from regdiag.losses import Loss, Pinball, difference
-from regdiag.stats.lags import latest_known
-from regdiag.stats.numeric import Floats, Ints, Mask, correlation
+from regdiag.stats.lags import has_memory, latest_known
+from regdiag.stats.numeric import Floats, Ints, Mask
 
 Selection = Ints | Mask | slice
 
@@ -274,11 +274,10 @@ class Predictions(Rows):
         is_narrow = ends is not None and np.mean(ends[0] == ends[1]) > 0.05
         return bool(is_narrow or (self.claim.quantile and np.mean(self.residual == 0) > 0.05))
 
-    @cached_property
-    def misses_linger(self) -> bool:
-        """Whether an actual beyond its quantile foretells the next. The error itself also follows the spread."""
-        hits = self.working()[0][self.by_series]
-        return len(hits) > 3 and abs(correlation(hits[1:], hits[:-1])) * np.sqrt(len(hits)) > 3
+    def misses_linger(self, sides: Floats) -> bool:
+        """Whether an actual's side of its quantile foretells the next. The error itself also follows the spread."""
+        order = self.by_series[~self.is_certain[self.by_series]]
+        return len(order) > 0 and has_memory(sides[order])
 
     @cached_property
     def by_prediction(self) -> Ints:

@@ -11,7 +11,7 @@ from regdiag.privacy.disclosure import shown_quantile
 from regdiag.record.schema import Residuals, Row
 from regdiag.stats.groups import means
 from regdiag.stats.lags import FEWEST_STEPS, TimeSeries
-from regdiag.stats.numeric import Floats, Ints, Mask, standardised, varies
+from regdiag.stats.numeric import Floats, Ints, Mask, fraction, standardised, varies
 
 NORMAL_GAP = math.sqrt(math.pi / 2)
 
@@ -72,8 +72,8 @@ def _row(rows: Predictions, position: int) -> Row:
 def residual_series(rows: Predictions) -> TimeSeries | str:
     """The residuals in time order, or in file order without a time column; or why they form no sequence."""
     values, predicted = rows.diagnostic_residual, rows.predicted
-    if rows.claim.quantile and not rows.misses_linger:
-        values = rows.working()[0]
+    if rows.claim.quantile and not rows.misses_linger(sides := rows.working()[0]):
+        values = (sides - fraction(sides.sum(), int((~rows.is_certain).sum()))) * ~rows.is_certain
     if rows.time is not None and not rows.is_series:
         values, predicted = (means(rows.time.step, column) for column in (values, predicted))
     if not varies(values):

@@ -76,3 +76,12 @@ class TimeSeries:
                 error[lag - 1] = max(np.sqrt(products @ products) / scale, 1 / np.sqrt(len(values)))
         overlap = 1 if self.horizon is None else np.sqrt(max(2 / 3 * float(self.horizon.mean()), 1))
         return correlation, error * overlap
+
+
+def has_memory(values: Floats) -> bool:
+    """Whether neighbours agree, or disagree, by over three standard errors that allow for uneven spread."""
+    centred = values - values.mean()
+    products = centred[1:] * centred[:-1]
+    # Rare events seldom meet, which the products alone would take for certainty.
+    variance = max(products @ products, (centred @ centred) ** 2 / len(values))
+    return bool(abs(products.sum()) > 3 * np.sqrt(variance))

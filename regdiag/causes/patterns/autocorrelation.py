@@ -42,7 +42,9 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     label = "Steps before the forecast's first" if has_horizon else "Steps apart"
     plot = figures.bars("Correlation of residuals", label, names, "Correlation", correlations)
     facts, left = {"strength": strength, "has_horizon": has_horizon}, errors.corrected(multiple * known)
-    price = Price.of_correction(errors, errors.loss - left.loss) if left.loss < errors.loss else None
+    # Taking the last error off a quantile would make it a mean.
+    has_price = left.loss < errors.loss and not errors.rows.claim.quantile
+    price = Price.of_correction(errors, errors.loss - left.loss) if has_price else None
     return Fault(Finding("autocorrelation", facts, plot, (time.name,), price=price), left)
 
 

@@ -42,4 +42,5 @@ def _slope(errors: Errors) -> float:
 def _describe(is_bend: bool, errors: Errors, sample: Sample) -> Finding:
     facts = {"slope": _slope(errors), "turns": figures.Profile.of(sample.rows.predicted, sample).turns}
     story = "miscalibration.bend" if is_bend else "miscalibration"
+    story = "miscalibration.quantile" if errors.rows.claim.quantile else story
     return Finding(story, facts, figures.along(None, sample.rows.predicted, sample))
