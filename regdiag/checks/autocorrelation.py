@@ -23,6 +23,9 @@ def autocorrelation(subject: Subject) -> Check:
     tests = _one_series(sequence, lags) if sequence.series is None else _several_series(sequence, lags)
     if rows.time is None:
         return not_run("there is no time column, and a file's order may mean anything", tests)
+    if rows.claim.quantile and not rows.misses_linger(rows.working()[0]):
+        summary = "An actual's side of its quantile does not foretell the next one's."
+        return Check(verdict="pass", summary=summary, tests=tests)
     correlations, errors = sequence.profile
     if (errors >= 1).all():
         return not_run("the series are shorter than the forecast's horizon", tests)
