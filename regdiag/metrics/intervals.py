@@ -120,11 +120,12 @@ def _interval(
     if definition.scale == "percent" and definition.better in ("higher", "ideal"):
         return (max(value - margin, 0), min(value + margin, 100)) if 0 < value < 100 else (None, None)
     is_size = definition.better == "lower" or is_r2 or (definition.ideal == 1 and value > 0)
+    below, above = (max(skewed_margin(side * moved) for moved in shifts) for side in (1, -1))
     if is_signed or not is_size:
-        return value - margin, value + margin
+        return value - below, value + above
     if definition.quantile:
         return max(value - margin, 0), value + margin
     error = 1 - value if is_r2 else value
-    upward = max(margin, *(skewed_margin(moved if is_r2 else -moved) for moved in shifts))
-    down, up = (math.exp(min(reach / error, 5)) if error > 0 else 1 for reach in (margin, upward))
+    reaches = (above, below) if is_r2 else (margin, above)
+    down, up = (math.exp(min(reach / error, 5)) if error > 0 else 1 for reach in reaches)
     return (1 - error * up, 1 - error / down) if is_r2 else (error / down, error * up)

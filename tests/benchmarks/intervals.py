@@ -38,7 +38,7 @@ def scored(actual, error, timed):
     rows = Predictions(actual=actual, predicted=actual - error, row_number=np.arange(1, ROWS + 1), time=time)
     settings = Resolved.of(Settings(tolerances=("1",), huber_delta=1), "model", ())
     measures = Scores(Forecast(TestSet(settings, rows), rows), settings).measures
-    return SimpleNamespace(metrics={key: measures.metrics[key] for key in KEYS}, blocks=measures.shifts)
+    return SimpleNamespace(settings={}, metrics={key: measures.metrics[key] for key in KEYS}, blocks=measures.shifts)
 
 
 def simulate(errors, trials, seed):
