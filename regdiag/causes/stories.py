@@ -15,6 +15,7 @@ from regdiag.causes import thresholds
 from regdiag.causes.finding import Finding, Price
 from regdiag.causes.residual_state import Errors, sample_rows
 from regdiag.data.rows import MISSING, Predictions
+from regdiag.families import Poisson
 from regdiag.losses import Pinball
 from regdiag.record.schema import SYMPTOMS, Condition, Hypothesis, Plot
 
@@ -55,7 +56,8 @@ class Scene:
         if working.link == "identity":
             return f"{self.amount(abs(mean))} {side}"
         what, factor = ("actuals", max(1 + mean, 0)) if working.link == "log" else ("odds", np.exp(min(mean, 20)))
-        return f"{side} ({what} {'' if working.link == 'log' else 'about '}{factor:,.2f} times the expected)"
+        # Only the Poisson weights the rows as a ratio of totals does.
+        return f"{side} ({what} {'' if isinstance(working, Poisson) else 'typically '}{factor:,.2f} times the expected)"
 
     def value(self, value: float) -> str:
         """An actual or a prediction, with the digits that tell it from its neighbours."""

@@ -41,7 +41,7 @@ def normality(subject: Subject) -> Check:
     size = max(abs(skew) / SKEW, abs(excess) / EXCESS_KURTOSIS)
     result = verdict(float(chdtrc(2, len(tame) / 6 * (skew**2 + excess**2 / 4))), size=size, warn=1)
     if result == "pass":
-        close = f"The actuals are shaped as the {claim.family.title} family claims." if claim.family else BELL
+        close = f"The shape is close to what the {claim.family.title} family claims." if claim.family else BELL
         summary = close if size < 1 else "No skew or heavy tail stands out from noise."
         return Check(verdict=result, summary=summary + subject.without_wild_rows, size=size, tests=tests)
     tails = f"{'more' if excess > 0 else 'less'} common than {'the family' if claim.family else 'a bell curve'} allows"

@@ -129,7 +129,6 @@ OF_A_FAMILY = {
         "total actual over total predicted",
         mean_of(actual, _expected),
         undefined="the predictions add up to zero",
-        gloss="1 is right",
         ideal=1,
     ),
     "gini": Definition(
