@@ -212,7 +212,8 @@ def test_columns_are_quantiles_only_if_they_behave_so(rng):
     assert "coverage_80" not in regdiag.diagnose(table, quantile_columns=[]).metrics
     with pytest.raises(regdiag.InputError, match=r"p10.*about 4"):
         regdiag.diagnose(table.assign(p10=[*map(str, table.p10[1:]), "about 4"]))
-    assert "p10" in regdiag.diagnose(table.assign(p10=np.nan)).record.data.ignored
+    for empty in (np.nan, ""):
+        assert "p10" in regdiag.diagnose(table.assign(p10=empty)).record.data.ignored
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import numpy as np
 
 from regdiag.data.resolved import Resolved
 from regdiag.errors import InputError
+from regdiag.inputs.arrow import matches
 from regdiag.inputs.columns import numbers_if_any
 from regdiag.inputs.names import quantile_in_name
 from regdiag.inputs.table import Table
@@ -58,8 +59,9 @@ def _found(table: Table, settings: Resolved, names: list[str]) -> dict[float, st
 
 
 def _is_empty(table: Table, name: str) -> bool:
-    values = numbers_if_any(table, name)
-    return 0 < table.length == (table.raw(name).null_count if values is None else np.isnan(values).sum())
+    if (values := numbers_if_any(table, name)) is not None:
+        return 0 < table.length == np.isnan(values).sum()
+    return table.kind(name) == "other" or not (table.length == 0 or matches(table.text(name), r"\S").any())
 
 
 def _has_two_sides(columns: dict[float, str]) -> bool:
