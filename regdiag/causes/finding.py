@@ -71,14 +71,12 @@ def _signs(sample: Sample) -> dict[Sign, float]:
     """The strength of each sign, where 1 is just noticeable."""
     residual, predicted = sample.residual, sample.rows.predicted
     visible = max(thresholds.VISIBLE_CORRELATION, 3 / np.sqrt(sample.size))
-    found: dict[Sign, float] = {
-        "bias": abs(fraction(sample.mean(residual), sample.rms)) / visible,
-        "slope": abs(correlation(residual, predicted)) / visible,
-        "spread": abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible,
-        "heavy_tails": (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / thresholds.HEAVY_TAILS,
-    }
-    if not sample.rows.claim.is_plain:  # Skewed residuals of many sizes, whose spread and tails are the claim's.
-        found = {}
+    found: dict[Sign, float] = {}
+    if sample.rows.claim.is_plain:  # Other residuals are skewed and of many sizes, as the claim says they are.
+        found["bias"] = abs(fraction(sample.mean(residual), sample.rms)) / visible
+        found["slope"] = abs(correlation(residual, predicted)) / visible
+        found["spread"] = abs(correlation(np.abs(residual - residual.mean()), predicted)) / visible
+        found["heavy_tails"] = (float(np.mean(np.square(standardised(residual) ** 2))) - 3) / thresholds.HEAVY_TAILS
     if sample.rows.is_series:
         later, earlier = sample.lag_pairs(1)
         found["memory"] = abs(correlation(residual[later], residual[earlier])) / visible

@@ -226,8 +226,13 @@ class Predictions(Rows):
             return self.pinball(predicted - self.predicted)
         return self.loss(self.actual, predicted)
 
+    @property
+    def all_quantiles(self) -> dict[float, Floats]:
+        """With the prediction itself, if it is one."""
+        return {**self.quantiles, **({self.claim.quantile.level: self.predicted} if self.claim.quantile else {})}
+
     def pinball(self, shift: Floats | float = 0.0) -> Floats:
-        given = {**self.quantiles, **({self.claim.quantile.level: self.predicted} if self.claim.quantile else {})}
+        given = self.all_quantiles
         return np.asarray(sum(Pinball(level)(self.actual, given[level] + shift) for level in given) / len(given))
 
     @cached_property

@@ -121,7 +121,7 @@ def counts(rows: Predictions) -> Plot | None:
 
 def reliability(rows: Predictions) -> Plot | None:
     """With several quantiles, each one's share of actuals below. With one, that share along the prediction."""
-    given = {**rows.quantiles, **({rows.claim.quantile.level: rows.predicted} if rows.claim.quantile else {})}
+    given = rows.all_quantiles
     known = np.flatnonzero(np.isfinite(sum(given.values(), rows.actual)))
     if not given or len(known) < rows.smallest_group:
         return None
