@@ -106,6 +106,8 @@ class Evaluation:
             moved_features=moved_features(rows),
             linear_fit=describe_fit(forecast.design, rows) if forecast.design else None,
             hypotheses=causes.hypotheses,
+            headroom=causes.headroom,
+            slices=causes.slices,
             searched=causes.searched,
             blocks=scores.shifts,
             plots=causes.plots,

@@ -163,9 +163,13 @@ class Columns:
 
     @cached_property
     def bins(self) -> dict[str, Bins]:
-        return {score.name: self._binned(score.read(self.rows)) for score in self.numbers}
+        return {score.name: self.binned(score.read(self.rows)) for score in self.numbers}
 
-    def _binned(self, values: Floats) -> Bins:
+    @cached_property
+    def prediction_ranges(self) -> Bins:
+        return self.binned(self.rows.predicted)
+
+    def binned(self, values: Floats) -> Bins:
         missing = np.isnan(values)
         ordered = np.sort(values[~missing])
         cuts = cut_points(ordered, CUTS[np.minimum(CUTS, 1 - CUTS) * len(ordered) >= 2 * self.fewest])

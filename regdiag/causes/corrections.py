@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from regdiag.causes import thresholds
 from regdiag.data.rows import DAY, MISSING, Category, Predictions
 from regdiag.families import Binomial, Family, Poisson
-from regdiag.losses import SQUARED_ERROR, Loss
+from regdiag.losses import SQUARED_ERROR
 from regdiag.record.schema import Correction, Factor, Summand, significant
-from regdiag.stats.numeric import Floats
+from regdiag.stats.numeric import Floats, Ints
+from regdiag.stats.smoothing import Axis, Grid, along
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+DAYS = (*map(str, range(1, 31)), "last")
 PREDICTION, TIME = Factor(of="prediction"), Factor(of="time")
 # The limits keep their squares from overflowing.
 TRANSFORMS: dict[str | None, Callable[[Floats], Floats]] = {
@@ -28,14 +31,12 @@ TRANSFORMS: dict[str | None, Callable[[Floats], Floats]] = {
 }
 
 
-def corrected(rows: Predictions, correction: Correction) -> Floats:
-    """These rows' predictions, corrected. Their actuals are not read."""
-    links = {
-        "identity": SQUARED_ERROR,
-        "log": Poisson(floor=correction.floor),
-        "logit": Binomial(floor=correction.floor),
-    }
-    return links[correction.link].shifted(rows.predicted, Shape.of_terms(correction.terms, rows).values)
+def corrected(rows: Predictions, correction: Correction, so_far: Floats | None = None) -> Floats:
+    """These rows' predictions, or those that earlier corrections left, corrected. The actuals are not read."""
+    floor, so_far = correction.floor, rows.predicted if so_far is None else so_far
+    link = {"identity": SQUARED_ERROR, "log": Poisson(floor=floor), "logit": Binomial(floor=floor)}[correction.link]
+    moved = link.shifted(so_far, Shape.of_terms(correction.terms, rows).values)
+    return np.maximum(moved, np.minimum(so_far, 0)) if correction.non_negative else moved
 
 
 def numbers_of(factor: Factor, rows: Predictions) -> Floats:
@@ -49,13 +50,52 @@ def levels_of(factor: Factor, rows: Predictions) -> Category:
         return rows.categories[factor.column or ""]
     if factor.of == "missing":
         return Category(np.isnan(rows.numbers[factor.column or ""]).astype(np.int8), ("present", MISSING))
-    time = np.floor(rows.timeline.local).astype(np.int64)
-    if factor.of == "month":
-        return Category(time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12, MONTHS)
+    is_missing = np.isnan(local := rows.timeline.local)
+    codes, labels = _calendar(factor, np.floor(np.nan_to_num(local) if is_missing.any() else local).astype(np.int64))
+    return (
+        Category(np.where(is_missing, len(labels), codes), (*labels, MISSING))
+        if is_missing.any()
+        else Category(codes, labels)
+    )
+
+
+def _calendar(factor: Factor, time: Ints) -> tuple[Ints, tuple[str, ...]]:
+    if factor.of in ("hour", "step"):
+        length, count = (3600, 24) if factor.of == "hour" else (1, factor.period or 1)
+        return time // length % count, tuple(map(str, range(count)))
     if factor.of == "weekday":  # 1 January 1970 was a Thursday.
-        return Category((time // DAY + 3) % 7, WEEKDAYS)
-    length, count = (3600, 24) if factor.of == "hour" else (1, factor.period or 1)
-    return Category(time // length % count, tuple(map(str, range(count))))
+        return (time // DAY + 3) % 7, WEEKDAYS
+    codes, distinct = pd.factorize(time // DAY, sort=True)
+    dates = distinct.astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    if factor.of == "date":
+        return codes, tuple(dates.astype(str).tolist())
+    if factor.of == "month":
+        return (months.astype(np.int64) % 12)[codes], MONTHS
+    is_last = (dates + 1).astype("datetime64[M]") != months
+    return np.where(is_last, len(DAYS) - 1, (dates - months).astype(np.int64))[codes], DAYS
+
+
+def grid_of(factors: Sequence[Factor], rows: Predictions) -> Grid:
+    """Where these rows lie among the axes. A label that an axis lacks gives 0."""
+    axes, scale = [], np.ones(len(rows))
+    for factor in factors:
+        if factor.labels:
+            category, known = levels_of(factor, rows), {label: node for node, label in enumerate(factor.labels)}
+            node = np.array([known.get(label, -1) for label in category.labels])[category.codes]
+            axes.append(Axis(factor.nodes, np.maximum(node, 0)))
+            scale *= node >= 0
+        elif factor.nodes:
+            axes.append(along(numbers_of(factor, rows), factor.knots))
+        else:
+            scale *= _values(factor, rows)
+    return Grid(axes, scale)
+
+
+def _term_values(term: Summand, rows: Predictions) -> Any:
+    if term.grid:
+        return grid_of(term.factors, rows).values(term.coefficient * np.array(term.grid))
+    return term.coefficient * math.prod(_values(one, rows) for one in term.factors)
 
 
 def _values(factor: Factor, rows: Predictions) -> Floats:
@@ -86,8 +126,10 @@ class Shape:
 
     @staticmethod
     def of_terms(terms: Sequence[Summand], rows: Predictions) -> Shape:
-        products: Any = (term.coefficient * math.prod(_values(one, rows) for one in term.factors) for term in terms)
-        return Shape(tuple(terms), sum(products, np.zeros(len(rows))))
+        return Shape(tuple(terms), sum((_term_values(term, rows) for term in terms), np.zeros(len(rows))))
+
+    def on(self, rows: Predictions) -> Shape:
+        return Shape.of_terms(self.terms, rows)
 
     def __add__(self, other: Shape | float) -> Shape:
         if isinstance(other, Shape):
@@ -97,17 +139,26 @@ class Shape:
     def __mul__(self, other: Shape | float) -> Shape:
         terms = other.terms if isinstance(other, Shape) else [Summand(coefficient=other)]
         values = other.values if isinstance(other, Shape) else other
-        pairs = ((one.coefficient * two.coefficient, one.factors + two.factors) for one in self.terms for two in terms)
-        products = (Summand(coefficient=coefficient, factors=factors) for coefficient, factors in pairs)
+        products = (
+            Summand(coefficient=one.coefficient * two.coefficient, factors=one.factors + two.factors, grid=one.grid)
+            for one in self.terms
+            for two in terms
+        )
         return Shape(tuple(products), self.values * values)
 
-    def saved(self, withheld: Collection[str], working: Loss) -> Correction | None:
+    @property
+    def factors(self) -> list[Factor]:
+        return [factor for term in self.terms for factor in term.factors]
+
+    def saved(self, withheld: Collection[str], rows: Predictions) -> Correction | None:
         """With like terms gathered. None if it is too large, or needs labels that the report does not show."""
-        gathered: dict[str, Summand] = {}
+        most, working = thresholds.MOST_SAVED_LEVELS, rows.claim.working
+        if any(one.column in withheld or len(one.levels or one.labels) > most for one in self.factors):
+            return None
+        gathered: dict[object, dict[str, Any]] = {}
         for term in self.terms:
-            if any(one.column in withheld or len(one.levels) > thresholds.MOST_SAVED_LEVELS for one in term.factors):
-                return None
-            earlier = gathered[key].coefficient if (key := repr(term.factors)) in gathered else 0
-            gathered[key] = Summand(coefficient=float(f"{earlier + term.coefficient:.12g}"), factors=term.factors)
+            like = gathered.setdefault((repr(term.factors), term.grid), term.model_dump() | {"coefficient": 0})
+            like["coefficient"] = float(f"{like['coefficient'] + term.coefficient:.12g}")
         scale = {"link": working.link, "floor": significant(working.floor) if isinstance(working, Family) else 0}
-        return Correction.model_validate({"terms": [term.model_dump() for term in gathered.values()], **scale})
+        non_negative = bool(min(rows.actual.min(), rows.predicted.min()) >= 0)
+        return Correction.model_validate({"terms": list(gathered.values()), **scale, "non_negative": non_negative})

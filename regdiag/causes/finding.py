@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class Price:
     # For the error held in some rows, their number. Otherwise it is what a correction removes.
     rows: int | None = None
     follows_other_fixes: bool = False
+    # Set where the gain does not carry over to later rows or to other series; and what it is here, if not `share`.
+    only_within: Literal["period", "series"] | None = None
+    within_share: float | None = None
 
     @staticmethod
     def of_correction(errors: Errors, removed: float) -> "Price":

@@ -6,35 +6,71 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regdiag import words
 from regdiag.causes import thresholds
 from regdiag.causes.columns import HOUR
-from regdiag.causes.corrections import levels_of
+from regdiag.causes.corrections import Shape, levels_of
 from regdiag.causes.residual_state import Levels, Sample
 from regdiag.data.rows import MISSING, Predictions
-from regdiag.record.schema import Condition
+from regdiag.record.schema import Condition, Factor, Summand
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Floats, Ints, Mask, ratio, winsorised
 
 
 class Place(NamedTuple):
+    """The rows that meet every condition. Each factor is 1 where its condition holds."""
+
+    factors: tuple[Factor, ...]
+    conditions: tuple[Condition, ...]
+
+    def shape(self, rows: Predictions) -> Shape:
+        return Shape.of_terms([Summand(coefficient=1, factors=self.factors)], rows)
+
+    def inside(self, rows: Predictions) -> Mask:
+        inside = self.shape(rows).values > 0
+        if any(factor.column is None for factor in self.factors):
+            inside[rows.timeline.dated :] = False
+        return inside
+
+    @property
+    def in_words(self) -> str:
+        return words.listing(map(condition_in_words, self.conditions))
+
+
+def condition_in_words(condition: Condition) -> str:
+    name, levels, is_time = condition.column, condition.levels, isinstance(condition.low or condition.high, str)
+    if levels:
+        run = f"{levels[0]} to {levels[-1]}" if levels[1:] else levels[0]
+        return f"{name} is missing" if run == MISSING else f"{name} = {run}"
+    ends = zip(("after" if is_time else "above", "up to"), (condition.low, condition.high), strict=True)
+    return f"{name} " + ", ".join(f"{word} {_end_in_words(end)}" for word, end in ends if end is not None)
+
+
+def _end_in_words(end: str | float) -> str:
+    if isinstance(end, str):
+        return end[:19].replace("T", " ").removesuffix(":00").removesuffix(" 00:00")
+    return words.plain(end, 15).replace(",", "" if abs(end) < 10_000 else ",")
+
+
+class Shared(NamedTuple):
     inside: Mask
     # For a level.
     condition: Condition | None = None
 
 
-def narrow_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
+def narrow_places(chosen: Predictions, rows: Predictions) -> Iterator[Shared]:
     return (place for place in _shared_places(chosen, rows) if place.inside.mean() < thresholds.NARROW_PLACE)
 
 
-def _shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
+def _shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Shared]:
     """Each level, range, stretch of time or set of hours that holds nearly all the chosen rows, as a mask on `rows`."""
     for name, category in chosen.categories.items():
         level = int(category.counts.argmax())
         if category.counts[level] >= thresholds.MOSTLY_INSIDE * len(chosen):
-            yield Place(rows.categories[name].codes == level, Condition(column=name, levels=(category.labels[level],)))
+            yield Shared(rows.categories[name].codes == level, Condition(column=name, levels=(category.labels[level],)))
     for name, values in chosen.numbers.items():
         if np.isnan(values).mean() >= thresholds.MOSTLY_INSIDE:
-            yield Place(np.isnan(rows.numbers[name]), Condition(column=name, levels=(MISSING,)))
+            yield Shared(np.isnan(rows.numbers[name]), Condition(column=name, levels=(MISSING,)))
         elif not np.isnan(values).any():
             yield _range(values, rows.numbers[name])
     if chosen.time is not None and rows.time is not None:
@@ -43,13 +79,13 @@ def _shared_places(chosen: Predictions, rows: Predictions) -> Iterator[Place]:
             counts = np.bincount(levels_of(HOUR, chosen).codes, minlength=24)
             # A few rows fall in a few hours by chance, but not several to each.
             if np.median(counts[counts > 0]) >= thresholds.FEWEST_IN_GROUP:
-                yield Place(counts[levels_of(HOUR, rows).codes] > 0)
+                yield Shared(counts[levels_of(HOUR, rows).codes] > 0)
 
 
-def _range(chosen: Floats, values: Floats) -> Place:
+def _range(chosen: Floats, values: Floats) -> Shared:
     skipped = int(len(chosen) * (1 - thresholds.MOSTLY_INSIDE) / 2)
     low, high = np.sort(chosen)[[skipped, -1 - skipped]]
-    return Place((low <= values) & (values <= high))
+    return Shared((low <= values) & (values <= high))
 
 
 def usual_error(sample: Sample, codes: Ints, size: int) -> Floats:

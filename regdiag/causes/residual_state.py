@@ -11,6 +11,7 @@ import numpy as np
 from regdiag.causes import thresholds
 from regdiag.causes.columns import Columns, Grouping
 from regdiag.causes.corrections import Shape, levels_of
+from regdiag.data.claim import Claim
 from regdiag.data.rows import Predictions
 from regdiag.losses import SQUARED_ERROR, Loss
 from regdiag.stats.groups import means, sums
@@ -69,6 +70,9 @@ class Errors:
         fitted = None if rows.claim.is_plain else predicted
         return Errors(rows, residual, weight * self.kept, self.whole, self.unfixed, fitted)
 
+    def on_own_loss(self, loss: Loss) -> Errors:
+        return self.without(self.rows.is_ruled_out).worked_on(loss)
+
     @property
     def predictions(self) -> Floats:
         return self.rows.actual - self.residual if self.fitted is None else self.fitted
@@ -119,6 +123,14 @@ class Errors:
     @cached_property
     def size(self) -> int:
         return int(np.count_nonzero(self.kept))
+
+    @cached_property
+    def expected_variance(self) -> Floats | float:
+        """Of each residual, up to a factor."""
+        rows = self.rows
+        if (curvature := rows.claim.working.curvature(rows.predicted)) is not None:
+            return 1 / (curvature * rows.exposures)
+        return 1.0 if rows.expected_spread is None or not rows.claim.is_plain else rows.expected_spread**2
 
     @property
     def rms(self) -> float:
@@ -176,6 +188,11 @@ class Errors:
     def minus(self, correction: Floats | float) -> Self:
         return replace(self, residual=self.residual - correction)
 
+    def as_plain(self, residual: Floats) -> Self:
+        """Other values in place of the residual, to be searched as even errors of equal weight."""
+        rows = replace(self.rows, expected_spread=None, claim=Claim())
+        return replace(self, rows=rows, residual=residual, weight=np.ones(len(residual)), fitted=None)
+
     def corrected(self, change: Floats) -> Errors:
         """After the predictions have moved, which under a link also changes the weights."""
         working = self.rows.claim.working
@@ -221,8 +238,15 @@ class Errors:
         return self.at(positions, columns)
 
     def at(self, positions: Ints, columns: Columns) -> Sample:
-        residual, weight = self.residual[positions], self.weight[positions]
-        return Sample(columns.rows, residual, weight, self.whole, columns=columns, positions=positions)
+        some = self.take(positions, columns.rows)
+        return Sample(
+            some.rows, some.residual, some.weight, self.whole, 0, some.fitted, columns=columns, positions=positions
+        )
+
+    def take(self, positions: Ints, rows: Predictions | None = None) -> Errors:
+        """`rows` are those at the positions, if they are at hand."""
+        rows, fitted = rows or self.rows.take(positions), None if self.fitted is None else self.fitted[positions]
+        return Errors(rows, self.residual[positions], self.weight[positions], self.whole, fitted=fitted)
 
 
 def sample_rows(rows: Predictions) -> int:
@@ -253,14 +277,6 @@ class Sample(Errors):
         return means(bins, self.residual**2 / self.expected_variance)[bins] * self.expected_variance
 
     @cached_property
-    def expected_variance(self) -> Floats | float:
-        """Of each residual, up to a factor."""
-        rows = self.rows
-        if (curvature := rows.claim.working.curvature(rows.predicted)) is not None:
-            return 1 / (curvature * rows.exposures)
-        return 1.0 if rows.expected_spread is None or not rows.claim.is_plain else rows.expected_spread**2
-
-    @cached_property
     def actual_counts(self) -> tuple[Floats, Ints]:
         """The distinct actuals, ascending, and the rows that have each."""
         return np.unique(self.rows.actual, return_counts=True)
@@ -270,6 +286,15 @@ class Sample(Errors):
         return np.unique(self.rows.predicted, return_counts=True)
 
     def only(self, inside: Mask) -> Sample:
-        rows = self.rows.take(inside)
-        parts = {name: getattr(self, name)[inside] for name in ("residual", "weight", "positions")}
-        return replace(self, rows=rows, columns=Columns(rows), **parts)
+        return replace(
+            self.at(np.flatnonzero(inside), Columns(self.rows.take(inside))), positions=self.positions[inside]
+        )
+
+    def is_a_factor(self, place: Shape) -> bool:
+        """Whether a place's errors are clearly more like a percentage of the prediction than like an offset."""
+        predicted = self.rows.predicted
+        if self.rows.claim.working != SQUARED_ERROR or predicted.min() < 0 < predicted.max():
+            return False
+        even = replace(self, weight=ratio(self.weight, self.local_variance))
+        offset, factor = (even.fit(shape)[1] for shape in (place.values, place.values * predicted))
+        return factor - offset > thresholds.FACTOR_LUCK * fraction(even.total - factor, self.size)

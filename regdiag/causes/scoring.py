@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import fdtrc
 
 from regdiag.causes import thresholds
-from regdiag.causes.columns import Grouping
-from regdiag.causes.corrections import Shape
+from regdiag.causes.corrections import PREDICTION, Shape
 from regdiag.causes.finding import Finding
+from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Floats, Mask, bonferroni, fraction
@@ -31,8 +31,10 @@ class Pattern:
     level: int | None = None
     # Whether it leaves the mean residual alone, and so takes no credit for a constant offset.
     is_centred: bool = False
-    # Set if its first term holds an offset for each level, which all rows give better than the sample.
-    grouping: Grouping | None = None
+    # How to fit it afresh, where that is more than a multiple of the shape.
+    remedy: Remedy | None = None
+    # For a pattern in time, whether it is still there when the period ends.
+    goes_on: bool = True
     # The rows in which the model is broken and not just offset, and its error there beyond the usual.
     broken: Mask | None = None
     excess: float = 0.0
@@ -42,9 +44,12 @@ class Pattern:
 
     def on(self, errors: Errors) -> Shape:
         """The shape on other rows than the sample's."""
-        shape = Shape.of_terms(self.shape.terms[1 if self.grouping else 0 :], errors.rows)
-        shape = errors.group_means(self.grouping) + shape if self.grouping else shape
+        shape = self.shape.on(errors.rows)
         return errors.centre(shape) if self.is_centred else shape
+
+    @property
+    def fix(self) -> Remedy:
+        return self.remedy or Remedy((self.shape,))
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,21 @@ class Fit:
 
     def counts(self, least_gain: float) -> bool:
         return self.p_value < thresholds.FALSE_ALARM and self.fresh_gain >= least_gain
+
+
+def offset_or_factor(pattern: Pattern, sample: Sample) -> Pattern:
+    """An offset in a place, or in all rows, as a percentage of the prediction if that is what it is."""
+    if not sample.is_a_factor(pattern.shape):
+        return pattern
+
+    def describe(errors: Errors, sample: Sample) -> Finding:
+        finding, weight = pattern.describe(errors, sample), errors.weight * pattern.on(errors).values
+        factor = 1 + fraction(
+            weight @ errors.residual * np.sign(expected := weight @ errors.predictions), abs(expected)
+        )
+        return replace(finding, facts={**finding.facts, "factor": factor})
+
+    return replace(pattern, shape=pattern.shape * Shape.of(sample.rows, PREDICTION), describe=describe)
 
 
 def winner(fits: list[Fit]) -> Fit | None:
@@ -102,10 +122,10 @@ def _f_test(shape: Floats, sample: Sample, is_centred: bool, parameters: float) 
 
 
 def variance_inflation(correction: Floats, sample: Sample) -> float:
-    """A sandwich estimate, clustered by time step and with an AR(1) factor, over the variance among iid errors.
+    """A sandwich estimate, clustered by series or time step and with an AR(1) factor, over the variance if iid.
 
     It is greater where the shape rests on noisy or heavily weighted rows, on rows that share a
-    moment, or on errors that linger.
+    moment or a series, or on errors that linger.
     """
     left = sample.residual - correction
     shape = correction / np.abs(correction).max()
@@ -116,6 +136,8 @@ def variance_inflation(correction: Floats, sample: Sample) -> float:
     expected = float(lever**2 @ sample.local_variance) * fraction(remaining, sample.total)
     if sample.rows.horizon is not None:
         expected *= len(np.unique(sample.rows.horizon))
+    if (entity := sample.rows.entity) is not None and np.count_nonzero(entity.counts) >= thresholds.FOLDS:
+        observed = max(observed, float(np.sum(sums(entity.codes, pull) ** 2)))
     if sample.rows.time is not None:
         pulls, lefts, levers = (sums(sample.rows.time.step, values) for values in (pull, left, lever))
         observed = max(observed, float(pulls @ pulls) * _ar1_factor(_lag_one_correlation(pulls)))

@@ -18,7 +18,8 @@ from regdiag.causes.faults import (
     undated_rows,
     wrong_scale,
 )
-from regdiag.causes.finding import Fault, Finding, Price, cleared_signs
+from regdiag.causes.finding import Fault, Finding, cleared_signs
+from regdiag.causes.headroom import headroom
 from regdiag.causes.patterns import (
     autocorrelation,
     bad_input,
@@ -28,18 +29,23 @@ from regdiag.causes.patterns import (
     level_shift,
     miscalibration,
     missed_feature,
+    place,
     seasonality,
     segment_bias,
     segment_hours,
+    surface,
 )
+from regdiag.causes.pricing import Priced, priced
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.causes.scoring import Pattern, assess, on_fresh_rows, winner
+from regdiag.causes.scoring import Pattern, assess, winner
+from regdiag.causes.slices.listing import listed
+from regdiag.causes.slices.search import Found, find_places
 from regdiag.causes.spread import heteroscedasticity, segment_noise
 from regdiag.causes.spread.sizes import Spread, Unevenness
 from regdiag.causes.stories import Scene, describe_search, told
 from regdiag.data.rows import Predictions
 from regdiag.losses import SQUARED_ERROR, Loss
-from regdiag.record.schema import OWN_SIGN, Hypothesis, Plot, hypothesis_plot
+from regdiag.record.schema import OWN_SIGN, Headroom, Hypothesis, Plot, Slice, hypothesis_plot
 from regdiag.stats.numeric import Mask, fraction
 
 # In this order: each one sees only what those above it left.
@@ -67,6 +73,7 @@ PATTERNS: list[Callable[[Sample], Iterable[Pattern]]] = [
     level_shift.propose_episodes,
     drift.propose,
     seasonality.propose,
+    surface.propose,
 ]
 SPREADS: list[Callable[[Spread], Iterable[Unevenness]]] = [heteroscedasticity.propose, segment_noise.propose]
 
@@ -78,28 +85,34 @@ class Causes:
     hypotheses: tuple[Hypothesis, ...]
     plots: dict[str, Plot]
     searched: str
+    slices: tuple[Slice, ...] | None
+    headroom: Headroom
 
 
 def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     """Why is the model off, where, and what would fixing that gain? `withheld` are the columns with hidden labels."""
     fewest = max(2 * rows.smallest_group, thresholds.FEWEST_TO_SEARCH)
     if len(rows.dated) < fewest:
-        return Causes((), {}, f"No causes were searched for: that takes at least {fewest} rows.")
+        why = f"takes at least {fewest} rows"
+        return Causes((), {}, f"No causes were searched for: that {why}.", (), Headroom(why=f"it {why}"))
     errors, findings = Errors.of(rows.dated), []
     if rows.dated is not rows and (undated := undated_rows.find(whole := Errors.of(rows))) and undated.price:
         findings.append((undated, Scene.of(whole, rows)))
         errors = replace(errors, whole=fraction(errors.whole, 1 - undated.price.share))
     search = Search(errors, errors.sample(), fewest, findings)
+    start = search.sample if rows.claim.is_plain else errors.on_own_loss(rows.claim.working).sample()
     del errors  # Its arrays are as long as the table, and the search replaces them as it goes.
     if finished := search.find_faults():
         search.find_causes_in_the_rest(rows.claim.working)
     ranked = sorted(findings, key=lambda pair: -pair[0].priority)[: thresholds.MOST_HYPOTHESES]
     # What is listed as a cause is not also listed as a symptom.
-    listed = {OWN_SIGN.get(finding.story.partition(".")[0]) for finding, _ in ranked}
-    ranked = [(replace(one, signs=tuple(sign for sign in one.signs if sign not in listed)), at) for one, at in ranked]
+    own = {OWN_SIGN.get(finding.story.partition(".")[0]) for finding, _ in ranked}
+    ranked = [(replace(one, signs=tuple(sign for sign in one.signs if sign not in own)), at) for one, at in ranked]
     tales = [told(finding, scene, withheld) for finding, scene in ranked]
     plots = {hypothesis_plot(rank): plot for rank, (_, plot) in enumerate(tales, 1)}
-    return Causes(tuple(one for one, _ in tales), plots, describe_search(rows.dated, finished=finished))
+    searched, slices = describe_search(rows.dated, finished=finished), listed(search.places, rows)
+    room = headroom(start, [(one.correction, one.price.share) for one, _ in ranked if one.correction and one.price])
+    return Causes(tuple(one for one, _ in tales), plots, searched, slices, room)
 
 
 @dataclass
@@ -109,6 +122,7 @@ class Search:
     fewest: int
     findings: list[tuple[Finding, Scene]]
     distortions: list[Callable[[Predictions], Mask]] = field(default_factory=list)
+    places: list[Found] = field(default_factory=list)
     is_adjusted: bool = False
     # Set once fewer rows are left out than a figure may describe: any later score would give their error away.
     hides_prices: bool = False
@@ -129,13 +143,13 @@ class Search:
 
     def _work_on(self, loss: Loss) -> None:
         if loss != self.errors.rows.claim.working:
-            self.errors = self.errors.without(self.errors.rows.is_ruled_out).worked_on(loss)
+            self.errors = self.errors.on_own_loss(loss)
             self.sample = self.errors.sample()
 
     def find_causes_in_the_rest(self, working: Loss) -> None:
         self._work_on(working)
         least, rows = self.sample.least, self.errors.rows
-        priority = self._find_corrections(least, self.errors.least)
+        priority = self._find_corrections()
         if self.sample.total <= least:
             return
         may_linger = not rows.claim.quantile or rows.misses_linger(self.errors.residual)
@@ -157,18 +171,31 @@ class Search:
             proposers.remove(proposer)
             spread = spread.evened(best.groups)
 
-    def _find_corrections(self, least: float, least_overall: float) -> float:
-        """Forward selection, while any correction is worth `least`. Returns the last one's priority."""
-        start, tried, priority = self.sample.total, set[object](), 1.0
-        while len(tried) < thresholds.MOST_CORRECTIONS and self.sample.total > least:
+    def _find_corrections(self) -> float:
+        """Forward selection, while any correction is worth a reader's time. Returns the last one's priority."""
+        first, sample, tried, priority = self.errors, self.sample, set[object](), 1.0
+        self.places, smooth = find_places(first, sample), first
+        while len(tried) <= thresholds.MOST_HYPOTHESES > len(self.findings) and self.sample.total > sample.least:
+            part = max(fraction(self.sample.least, sample.least), thresholds.LEAST_LATER)
             patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
-            fits = (assess(one, self.sample) for one in patterns if not self._is_tried(one, tried))
-            if (best := winner([fit for fit in fits if fit.counts(least)])) is None:
+            fits = [assess(one, self.sample) for one in patterns if not self._is_tried(one, tried)]
+            fits += (
+                fit
+                for fit in place.fits(self.places, self.errors, self.sample)
+                if not self._is_tried(fit.pattern, tried)
+            )
+            if (best := winner([fit for fit in fits if fit.counts(part * sample.least)])) is None:
                 break
             tried.add((best.pattern.kind, best.pattern.columns, best.pattern.level))
-            # Each price assumes the fixes before it, so corrections keep their order in the ranking.
-            priority = min(priority, max(best.fresh_gain, best.pattern.excess) / start)
-            self._confirm(best.pattern, priority, least_overall)
+            whole = self.errors.at(sample.positions, sample.columns) if self.sample.size < sample.size else self.sample
+            # Some slack, because the sample put it over the line.
+            if fix := priced(best.pattern, self.errors, whole, 0.75 * part * first.least):
+                # Each price assumes the fixes before it, so corrections keep their order in the ranking.
+                priority = min(priority, max(best.fresh_gain, best.pattern.excess) / sample.total)
+                self._accept(best.pattern, fix, priority)
+                smooth = smooth.corrected(fix.shape.values) if _is_smooth(best.pattern) else smooth
+        if smooth is not first:  # The ends of a missed curve would crowd out the real places.
+            self.places = find_places(smooth, sample)
         return priority
 
     def _is_tried(self, pattern: Pattern, tried: Collection[object]) -> bool:
@@ -176,26 +203,12 @@ class Search:
         levels = {pattern.level} if self.errors.is_squared else {pattern.level, None}
         return any((pattern.kind, pattern.columns, level) in tried for level in levels)
 
-    def _confirm(self, pattern: Pattern, priority: float, least_gain: float) -> None:
-        """Fit the sample's best pattern to all rows, and keep it if it holds there."""
-        errors, shape = self.errors, pattern.on(self.errors)
-        multiple, gain = errors.fit(shape.values)
-        fresh_gain = on_fresh_rows(gain, (errors.total - gain) / (errors.size - pattern.parameters), pattern)
-        if fresh_gain < least_gain * 0.75:  # Some slack, because the sample put it over the line.
-            return
-        correction = shape * (multiple if errors.is_squared else errors.best_multiple(shape.values))
-        left = errors.corrected(correction.values)
-        removed = gain if errors.is_squared else max(errors.loss - left.loss, 0)
-        # Ties can put a right quantile's actuals on one side, and then no shift lowers the loss.
-        if errors.rows.claim.quantile and removed < thresholds.LEAST_PINBALL * errors.loss:
-            return
-        price = Price.of_correction(errors, fresh := removed * fresh_gain / gain)
-        finding = pattern.describe(errors, self.sample)
-        finding = replace(finding, columns=pattern.columns, price=price, correction=correction, priority=priority)
-        left = replace(left, unfixed=errors.unfixed + removed - fresh)
-        sample = left.at(self.sample.positions, self.sample.columns)
+    def _accept(self, pattern: Pattern, fix: Priced, priority: float) -> None:
+        finding = replace(pattern.describe(self.errors, self.sample), columns=pattern.columns, priority=priority)
+        sample = fix.left.at(self.sample.positions, self.sample.columns)
         # What still scatters in a broken place is the same fault, and would return under other names.
-        self._move_on(finding, left, sample if pattern.broken is None else self._without(sample, pattern.broken))
+        sample = sample if pattern.broken is None else self._without(sample, pattern.broken)
+        self._move_on(replace(finding, price=fix.price, correction=fix.correction), fix.left, sample)
 
     def _without(self, sample: Sample, rows: Mask) -> Sample:
         return sample.only(~rows) if np.count_nonzero(~rows) >= self.fewest else sample
@@ -209,3 +222,8 @@ class Search:
         if self.hides_prices:
             finding = replace(finding, price=None, facts={**finding.facts, "hides_price": True})
         self.findings.append((finding, Scene.of(self.errors, self.sample.rows, is_adjusted=self.is_adjusted)))
+
+
+def _is_smooth(pattern: Pattern) -> bool:
+    """Whether it runs through the table, and marks out no place."""
+    return not any(one.of in ("level", "missing") or (one.low, one.high) != (None, None) for one in pattern.fix.factors)

@@ -13,11 +13,12 @@ from jinja2 import Environment, StrictUndefined, Template, pass_context
 from regdiag import words
 from regdiag.causes import thresholds
 from regdiag.causes.finding import Finding, Price
+from regdiag.causes.places import condition_in_words
 from regdiag.causes.residual_state import Errors, sample_rows
-from regdiag.data.rows import MISSING, Predictions
+from regdiag.data.rows import Predictions
 from regdiag.families import Poisson
 from regdiag.losses import Pinball
-from regdiag.record.schema import SYMPTOMS, Condition, Hypothesis, Plot
+from regdiag.record.schema import SYMPTOMS, Hypothesis, Plot
 
 # In this order, so that each can use those before it.
 PARTS = ("where", "title", "evidence", "doing", "gain", "verify", "fix", "caption")
@@ -59,6 +60,12 @@ class Scene:
         # Only the Poisson weights the rows as a ratio of totals does.
         return f"{side} ({what} {'' if isinstance(working, Poisson) else 'typically '}{factor:,.2f} times the expected)"
 
+    def times(self, factor: float) -> str:
+        """What a ratio of actuals to predictions says of the predictions."""
+        return (
+            f"{words.percent(abs(1 / factor - 1))} {words.direction(factor - 1)}" if factor > 0.01 else "far too high"
+        )
+
     def value(self, value: float) -> str:
         """An actual or a prediction, with the digits that tell it from its neighbours."""
         return words.with_unit(words.to_scale(value, self.deviation), self.rows.unit)
@@ -74,10 +81,17 @@ class Scene:
 def told(finding: Finding, scene: Scene, withheld: Collection[str]) -> tuple[Hypothesis, Plot]:
     kind, _, variant = finding.story.partition(".")
     story, price = _stories()[kind] | (_stories()[kind][variant] if variant else {}), finding.price
-    known = {**vars(finding), **finding.facts, "scene": scene, "score": scene.score, "is_adjusted": scene.is_adjusted}
+    known = {
+        **vars(finding),
+        "factor": None,
+        **finding.facts,
+        "scene": scene,
+        "score": scene.score,
+        "is_adjusted": scene.is_adjusted,
+    }
     known |= {"metric": scene.rows.loss.label, "loss": scene.rows.loss.name, "column": next(iter(finding.columns), "")}
     known |= {"claim": scene.rows.claim, "is_input": known["column"] in scene.rows.claim.features}
-    known |= {"place": _place(finding.conditions[0])} if finding.conditions else {}
+    known |= {"place": condition_in_words(finding.conditions[0])} if finding.conditions and "place" not in known else {}
     for name, text in (*story.get("let", {}).items(), *((part, story.get(part, "")) for part in PARTS)):
         known[name] = _template(text).render(known) if "{" in text else text
     known["evidence"] = (
@@ -87,15 +101,16 @@ def told(finding: Finding, scene: Scene, withheld: Collection[str]) -> tuple[Hyp
         known["evidence"] = f"With the other causes allowed for: {known['evidence']}"
         known["verify"] = f"Correct for the other causes first. {known['verify']}"
     known |= {"kind": finding.kind or kind, "symptoms": [SYMPTOMS[sign] for sign in finding.signs]}
-    known |= {"share": price and price.share, "rmse_after": price and price.after}
+    known |= {
+        "share": price and price.share,
+        "rmse_after": price and price.after,
+        "only_within": price and price.only_within,
+    }
+    known |= {"share": None, "rmse_after": None} if price and price.within_share is not None else {}
     known["gain"] = "" if finding.facts.get("hides_price") else known["gain"] or _gain(price, known["doing"], scene)
-    known["correction"] = finding.correction and finding.correction.saved(withheld, scene.rows.claim.working)
+    known["correction"] = finding.correction and finding.correction.saved(withheld, scene.rows)
     hypothesis = Hypothesis(**{name: known[name] for name in Hypothesis.model_fields})
     return hypothesis, finding.plot.model_copy(update={"caption": known["caption"]})
-
-
-def _place(condition: Condition) -> str:
-    return condition.column + (" is missing" if condition.levels == (MISSING,) else f" = {', '.join(condition.levels)}")
 
 
 def _gain(price: Price | None, doing: str, scene: Scene) -> str:
@@ -103,9 +118,17 @@ def _gain(price: Price | None, doing: str, scene: Scene) -> str:
         return ""
     loss, before, after = scene.rows.loss, scene.scored(price.before), scene.scored(price.after or 0)
     share, doing = f"{words.percent(price.share)} of the {loss.name}", doing or "Correcting it"
+    elsewhere = "after this period" if price.only_within == "period" else "in other series"
+    if price.within_share is not None:
+        here, others = (
+            ("this period", "stretches of time") if price.only_within == "period" else ("these series", "series")
+        )
+        within = f"{doing} would remove {words.percent(price.within_share)} of the {loss.name} within {here}"
+        return f"{within}, but a fix fitted to other {others} loses most of that. Do not expect the gain {elsewhere}."
     if price.rows is None:
+        caution = f" That holds within this period. Do not expect it {elsewhere}." if price.only_within else ""
         doing = f"After the fixes above, {doing[0].lower()}{doing[1:]}" if price.follows_other_fixes else doing
-        return f"{doing} would remove {share} and cut {loss.label} from {before} to {after}."
+        return f"{doing} would remove {share} and cut {loss.label} from {before} to {after}." + caution
     subject, them = ("That row holds", "it") if price.rows == 1 else (f"Those {price.rows:,} rows hold", "them")
     if price.after is None:
         return f"{subject} {share}. What a fix would gain cannot be told from this table."
@@ -141,10 +164,10 @@ def _template(text: str) -> Template:
         return pass_context(lambda context, *values: method(context["scene"], *values))
 
     environment = Environment(undefined=StrictUndefined)  # Plain text, which each format escapes in its own way.
-    plain = "number plain percent count direction shorten to_scale among".split()
+    plain = "number plain percent count direction shorten to_scale among listing".split()
     environment.filters |= {name: getattr(words, name) for name in plain}
     environment.filters |= {
-        name: in_scene(getattr(Scene, name)) for name in ("amount", "scored", "offset", "value", "in_full")
+        name: in_scene(getattr(Scene, name)) for name in ("amount", "scored", "offset", "times", "value", "in_full")
     }
     environment.filters.update(rows=in_scene(Scene.counted), clue=lambda name: CLUE.format(name) if name else "")
     environment.filters["may_be_used"] = "First ask whether {} is known at prediction time and may be used.".format

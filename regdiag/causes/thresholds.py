@@ -5,15 +5,62 @@ FEWEST_TO_SEARCH = 8  # No pattern can be told from chance in fewer rows.
 FEWEST_IN_GROUP = 5  # Fewer rows are an anecdote.
 SAMPLE_ROWS = 20_000  # Enough to see a pattern worth 1% of the error, and to hold 20 rows of a level with 0.1% of them.
 SPARSE_SAMPLE = 5  # The sample grows up to so many times where most actuals are zero.
-MOST_HYPOTHESES, MOST_CORRECTIONS = 6, 4
+MOST_HYPOTHESES = 6
 FALSE_ALARM = 0.001  # That one kind of cause accuses a sound model, after allowing for every place it looked.
 LEAST_SHARE = 0.02  # Smaller patterns are in every real model, and not worth a reader's time.
+LEAST_LATER = 0.5  # Of that: a later cause is held to the error that is left, but no lower than this.
 LEAST_PINBALL = 0.002  # A quantile's correction must really remove this much.
 MOST_MEMORY = 0.97  # Beyond this, the estimate of a lag-one correlation is itself too unsure to use.
 NEGLIGIBLE_OFFSET = 0.02  # Of the typical error: not worth its digits.
 VISIBLE_CORRELATION, HEAVY_TAILS = 0.15, 3.0  # A correlation that shows in a plot, and an excess kurtosis that does.
 MOST_SAVED_LEVELS = 2_000  # A correction with more would swell the record.
 LEAST_EXCESS = 0.04  # The extra error of noisy rows that is worth reading about.
+
+# Fitting a correction
+FOLDS = 5
+WINNERS_CURSE = 2  # A gain of three standard errors is promised at 82%, and one of ten at 98%.
+CARRIES_OVER = 0.5  # A gain holds only here if other stretches, or other series, give under this much of it.
+ROWS_PER_LEVEL, SMALL_PLACE = 40, 0.05  # It is fitted to so many rows for each level, and to all of a place this small.
+GRID_PIECES, ROWS_PER_GRID_PIECE = (40, 12, 5), 10  # Along each number, in a grid of one, two and three axes.
+GRID_TAIL, MOST_NODES = 0.002, 700  # Beyond the outer knots a shape is level. A larger grid would swell the record.
+LEAST_BEND, BEND_LUCK = 0.001, 3  # A free shape must remove so much of the error, and so many rows' worth.
+FACTOR_LUCK = 6  # Rows' worth of error by which a percentage must beat an offset: a likelihood ratio of 20.
+
+# Surfaces
+FEWEST_FOR_SURFACE, MOST_SURFACE_LEVELS, MOST_CROSSED = 300, 60, 12  # Rows, levels of a column, and columns.
+SCREEN_PARTS, SURFACES_FITTED = {2: 8, 3: 4}, {2: 2, 3: 2}  # By the number of axes.
+CELL_LUCK, SCREENED_JOINT = (
+    1.1,
+    0.25,
+)  # Rows' worth that each cell gains by chance; and the part of a least gain needed.
+JOINT_LUCK, LEAST_JOINT = 8, 0.1  # What needs all the axes at once: in rows' worth, and of the surface's whole gain.
+SURFACE_PREFERENCE = (0.85, 0.75, 0.65)  # By the columns named. A reader pays for each.
+
+# Headroom
+FEWEST_FOR_HEADROOM, HEADROOM_ROWS = 100, 4_000  # So many rows held out fix it to about two points.
+FOLD_ORDER, HEADROOM_BLOCKS = (3, 1, 4, 0, 2), 40  # In time, the first few should lie apart.
+MOST_BOOSTED = 24  # Columns.
+
+# Slices
+MOST_SLICES, MOST_CONDITIONS, FEWEST_IN_SLICE = 20, 4, 10
+SLICE_ALARM, SLICE_SURE = 0.01, 3.5  # That a sound model gets one; and the standard errors of its mean on all rows.
+LEAST_SLICE_SCORE, LEAST_SLICE_FACTOR, SLICE_NOTICEABLE = (
+    0.25,
+    0.15,
+    3,
+)  # Of the spread, the level, a noticeable change.
+LEAST_WORSE = 1.05  # Times the baseline's metric there.
+LARGEST_SCORE = 4.0  # In local spreads, so that a few wild rows make no place.
+NOISY_LEVEL = 1.1  # A level or a range with a greater variance, beyond chance, is scaled down.
+SPREAD_BINS, ROWS_PER_SPREAD = 20, 200
+SLICE_ROWS, SLICE_CELLS = (10_000, 60_000), 1_000_000  # The rows searched, which are fewer in a wide table.
+FURTHEST_ONE_IN = 20  # Beside a sample, one row in so many of it is added from those furthest off.
+CROSSED_ROWS = 10_000_000  # Crosses times rows that are counted in full. Hill climbing finds what lies deeper.
+END_SHARES, MOST_WITH_MIDDLES = (0.2, 0.8), 40  # In a cross, a number's ends. With more columns, ranges are one-sided.
+STARTS_A_CROSS, HOPELESS, MOST_FAILED_CLIMBS, SLICE_ROUNDS = 3, 5.0, 8, 4  # Hopeless: a merit so far below chance.
+SLICE_OVERLAP, NEARLY_AS_GOOD = 0.1, 0.7  # A likelihood half as great is nearly as good.
+ALSO_OFF = 0.6  # A condition is idle if the rows that it leaves out are off by this much of the same.
+RARE_ROWS = 30  # A place with fewer rows in the sample is weighed on all rows.
 
 # Among counts, and among amounts, a row is a data error only if its deviance is so many times any other's.
 COUNT_GAP, AMOUNT_GAP = 2.5, 25
@@ -23,6 +70,8 @@ SURE_DEVIANCE = 30  # A count's chance of this is about one in twenty million.
 BIAS_PREFERENCE, LEVEL_PREFERENCE = 1.05, 1.15
 CALIBRATION_PREFERENCE = 1.12  # The strongest feature mirrors the prediction, and must do clearly better.
 VERY_TIMID, TIMID_PREFERENCE = 1.5, 1.4  # Such a slope comes from the whole fit, whichever column shows it best.
+ONLY_A_TREND, TREND_PREFERENCE = 0.95, 0.9  # A prediction that follows time so closely mirrors what happens in time.
+RAMP_PREFERENCE = 0.97  # A jump, or a creep from the start, is the plainer story.
 SEASON_PREFERENCE = 0.93  # A column that carries the same rhythm is the more direct fix.
 PARTIAL_PREFERENCE = 0.95  # Only a clear gain justifies the less direct correction.
 SPREAD_COLUMN_PREFERENCE = 0.7  # Again, the strongest feature mirrors the prediction.
@@ -61,6 +110,7 @@ LEAST_PERIODS = 1.9  # What happened once is an episode.
 LEAST_YEARS = 0.95  # Few test sets hold two, and after one the seasons are the likeliest reading.
 STEP_PERIODS, LEAST_STEP_PERIODS = (4, 7, 12, 24), 4  # Step numbers carry no calendar, and a guess must recur more.
 FEWEST_DRIFT_STEPS = 4  # With fewer times, a creep cannot be told from a jump.
+RAMP_STARTS = tuple(share / 100 for share in (*range(20, 91, 5), 94, 97))  # Of the rows.
 LEAST_SOUND = 0.12  # Of the rows. An offset that starts sooner, or ends later, is a plain bias.
 EPISODE_OFFSET = 1.5  # Times the typical error.
 LINGERING, LINGERING_SURE = 0.2, 3.8  # A lag-one correlation, and its standard errors from zero.

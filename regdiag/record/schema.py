@@ -1,5 +1,6 @@
 """The record: every fact in a report. Each document is drawn from it alone."""
 
+import math
 import re
 from typing import Annotated, Literal, Self
 
@@ -180,17 +181,21 @@ class Condition(Fact):
 
     column: str
     levels: tuple[str, ...] = ()
-    low: float | None = None
-    high: float | None = None
+    low: float | str | None = Field(default=None, description="A number, or an ISO time.")
+    high: float | str | None = None
 
 
 class Factor(Fact):
-    """A function of one thing about a row: by `levels`, a curve through `knots`, a range, or else the thing itself."""
+    """A function of one thing about a row: by `levels`, a curve through `knots`, a range, or else the thing itself.
 
-    of: Literal["prediction", "number", "level", "missing", "time", "hour", "weekday", "month", "step"]
+    With `labels`, or with `knots` and no `heights`, it is an axis of its term's grid.
+    """
+
+    of: Literal["prediction", "number", "level", "missing", "time", "hour", "weekday", "day", "month", "date", "step"]
     column: str | None = None
     period: int | None = Field(default=None, description="The length of a cycle of steps.")
     levels: dict[str, Number] = Field(default={}, description="The value for each label, and 0 for any other.")
+    labels: tuple[str, ...] = ()
     knots: tuple[float, ...] = Field(default=(), description="Joined by straight pieces, and level beyond the ends.")
     heights: tuple[Number, ...] = ()
     missing: Number = Field(default=0, description="The value where the number is missing.")
@@ -198,10 +203,22 @@ class Factor(Fact):
     high: float | None = None
     transform: Literal["exp", "exp10", "square"] | None = None
 
+    @property
+    def nodes(self) -> int:
+        """As an axis, or 0 if it is none. After the knots comes a node for a missing number."""
+        return len(self.labels) or (len(self.knots) + 1 if self.knots and not self.heights else 0)
+
 
 class Summand(Fact):
     coefficient: float
     factors: tuple[Factor, ...] = ()
+    grid: tuple[Number, ...] = Field(default=(), description="The value at each node, the last axis changing fastest.")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.grid and len(self.grid) != math.prod(factor.nodes or 1 for factor in self.factors):
+            raise ValueError("a node is missing")
+        return self
 
 
 class Correction(Fact):
@@ -210,6 +227,7 @@ class Correction(Fact):
     terms: tuple[Summand, ...]
     link: Link = "identity"
     floor: float = Field(default=0, description="With a link, p counts as at least this far from an impossible value.")
+    non_negative: bool = Field(default=False, description="Whether it stops short of making a prediction negative.")
 
 
 class Hypothesis(Fact):
@@ -228,6 +246,31 @@ class Hypothesis(Fact):
     verify: str
     fix: str
     correction: Correction | None = Field(default=None, description="Null where none can be applied to other rows.")
+    only_within: Literal["period", "series"] | None = Field(
+        default=None, description="Set where the gain should not be expected after this period, or in other series."
+    )
+
+
+class Slice(Fact):
+    """A place in the table that is off beyond chance, or in a comparison worse."""
+
+    conditions: tuple[Condition, ...]
+    where: str
+    rows: int
+    bias: Number
+    actual_over_expected: Number | None
+    share: Number = Field(description="The fraction of the loss that these rows hold.")
+    score: Number = Field(description="The loss's metric there.")
+    old: Number | None = Field(default=None, description="In a comparison, the baseline's.")
+
+
+class Headroom(Fact):
+    """The share of the loss that a flexible model of the same columns would remove, with its 95% interval."""
+
+    value: Number | None = None
+    low: Number | None = None
+    high: Number | None = None
+    why: str | None = None
 
 
 class LevelResult(Fact):
@@ -300,6 +343,7 @@ class Comparison(Fact):
     caveats: tuple[str, ...] = Field(description="What the average hides.")
     metrics: dict[str, Change]
     segments: dict[str, dict[str, Change]] = Field(description="The loss's metric by level.")
+    slices: tuple[Slice, ...] | None = Field(default=None, description="Where it got worse. Null without both's rows.")
     checks: dict[str, tuple[Verdict, Verdict]] = Field(description="Verdicts that changed: old, new.")
     hypotheses: dict[Literal["new", "gone", "still"], tuple[str, ...]]
     scorecard: Scorecard | None
@@ -371,6 +415,8 @@ class Record(Fact):
     linear_fit: LinearFit | None = None
     comparison: Comparison | None = None
     hypotheses: tuple[Hypothesis, ...]
+    headroom: Headroom = Field(default_factory=Headroom)
+    slices: tuple[Slice, ...] | None = Field(default=None, description="Null if they were not searched for.")
     searched: str = Field(description="What the search for causes covered.")
     blocks: dict[str, dict[str, tuple[float, ...]]] = Field(
         description="How far each figure moves when one fixed block of rows is left out. Pairs two saved reports."

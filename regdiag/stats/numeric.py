@@ -123,3 +123,10 @@ def lowest_point(function: Callable[[float], float], low: float, high: float, wi
     from scipy.optimize import fminbound
 
     return float(fminbound(function, low, high, xtol=within))
+
+
+def roundest(low: float, high: float) -> float:
+    """A number with few digits that lies strictly between two others."""
+    middle = float(low / 2 + high / 2)
+    rounded = (0.0, *(float(f"{middle:.{digits}e}") for digits in range(16)))
+    return next((value for value in rounded if low < value < high), middle)

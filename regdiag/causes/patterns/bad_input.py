@@ -12,8 +12,10 @@ from regdiag.causes.corrections import Shape
 from regdiag.causes.patterns import interaction, segment_bias
 from regdiag.causes.patterns.curves import Curve, best_curve, binned_gains
 from regdiag.causes.places import stands_alone
+from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Sample
 from regdiag.causes.scoring import Pattern, beats_chance
+from regdiag.data.rows import Predictions
 from regdiag.stats.groups import sums
 
 
@@ -38,6 +40,10 @@ def bad_input(sample: Sample, place: Shape, besides: str) -> Curve | None:
     return Curve(curve.score, (bend * here + offset) * place, curve.parameters + 1) if is_real else None
 
 
+def remedy_in(place: Shape, found: Curve, rows: Predictions) -> Remedy:
+    return Remedy((place, place * found.score.shape(rows)), (found.score.source,), tuple(place.factors))
+
+
 def propose(sample: Sample) -> Iterator[Pattern]:
     worst = [_worst_level(grouping, sample) for grouping in sample.columns.groupings]
     for extra, grouping, level in sorted(worst, key=lambda one: -one[0])[: thresholds.LEVELS_FITTED]:
@@ -47,6 +53,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         offset, both = (sample.fit(shape.values)[1] for shape in (place, found.shape))
         tries, inside = len(worst) * len(grouping.labels) * len(sample.columns.numbers), place.values > 0
         proposal = partial(Pattern, shape=found.shape, parameters=found.parameters, tries=tries, broken=inside)
+        proposal = partial(proposal, remedy=remedy_in(place, found, sample.rows))
         is_gap = not grouping.eligible.all()
         if is_gap or (offset >= thresholds.BROKEN_OFFSET * both and stands_alone(sample.by(inside))[1]):
             describe = partial(segment_bias.describe_level, grouping, level, None if is_gap else found.score.name)

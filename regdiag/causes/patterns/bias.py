@@ -1,4 +1,4 @@
-"""A constant offset."""
+"""An offset, or a percentage, in all rows."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,12 @@ from regdiag.causes import figures, thresholds
 from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.causes.scoring import Pattern
+from regdiag.causes.scoring import Pattern, offset_or_factor
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
-    yield Pattern("bias", (), Shape.of(sample.rows), _describe, preference=thresholds.BIAS_PREFERENCE)
+    offset = Pattern("bias", (), Shape.of(sample.rows), _describe, preference=thresholds.BIAS_PREFERENCE)
+    yield offset_or_factor(offset, sample)
 
 
 def _describe(errors: Errors, sample: Sample) -> Finding:

@@ -8,7 +8,9 @@ import numpy as np
 from regdiag.causes import thresholds
 from regdiag.causes.columns import Score
 from regdiag.causes.corrections import Shape
+from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Sample
+from regdiag.data.rows import Predictions
 from regdiag.stats.groups import cut_points, sums
 from regdiag.stats.numeric import Floats, ratio
 from regdiag.stats.regression import least_squares, powers
@@ -18,6 +20,10 @@ class Curve(NamedTuple):
     score: Score
     shape: Shape
     parameters: int
+
+    def remedy(self, rows: Predictions) -> Remedy:
+        line = self.score.shape(rows)
+        return Remedy((line,) if self.parameters == 1 else (line, line * line), (self.score.source,))
 
 
 def best_curve(score: Score, sample: Sample) -> Curve:

@@ -1,6 +1,7 @@
 """A residual that follows two columns together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from regdiag import words
 from regdiag.causes import figures, thresholds
 from regdiag.causes.columns import Score
 from regdiag.causes.finding import Finding
+from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern
 from regdiag.stats.numeric import Mask, ratio
@@ -31,7 +33,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         if has_all_corners(first, second, sample):
             shape = first.shape(sample.rows) * second.shape(sample.rows)
             story = partial(describe, "interaction", first, second)
-            yield Pattern("interaction", (first.name, second.name), shape, story, 1, int(pairs.sum()), is_centred=True)
+            pattern = Pattern("interaction", (first.name, second.name), shape, story, 1, int(pairs.sum()))
+            axes = (first.source, second.source) if first.level is None and second.level is None else ()
+            yield replace(pattern, is_centred=True, remedy=Remedy((shape,), axes))
 
 
 def has_all_corners(first: Score, second: Score, sample: Sample) -> bool:

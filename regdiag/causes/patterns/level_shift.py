@@ -10,7 +10,7 @@ import numpy as np
 from regdiag.causes import figures, thresholds
 from regdiag.causes.corrections import TIME, Shape
 from regdiag.causes.finding import Finding
-from regdiag.causes.patterns.bad_input import bad_input
+from regdiag.causes.patterns.bad_input import bad_input, remedy_in
 from regdiag.causes.places import broken_error
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern
@@ -43,7 +43,9 @@ def propose_episodes(sample: Sample) -> Iterator[Pattern]:
         if min(first, stop - first, sample.size - stop) >= 2 * sample.columns.fewest:
             ends = time.values[[first, stop - 1]].tolist()
             during, describe = _between(sample.rows, *ends), partial(_describe, ends, None)
-            yield Pattern("level_shift", (time.name,), during, describe, tries=10 * sample.size, level=sign)
+            yield Pattern(
+                "level_shift", (time.name,), during, describe, tries=10 * sample.size, level=sign, goes_on=False
+            )
 
 
 def _between(rows: Predictions, first: float, last: float | None = None) -> Shape:
@@ -53,7 +55,7 @@ def _between(rows: Predictions, first: float, last: float | None = None) -> Shap
 def _shift(sample: Sample, row: int, *, late: bool = True, tries: float = thresholds.DATES_TRIED) -> Pattern:
     time = sample.rows.timeline
     after, describe = _between(sample.rows, start := float(time.values[row])), partial(_describe, [start], None)
-    return Pattern("level_shift", (time.name,), after if late else after * -1 + 1, describe, tries=tries)
+    return Pattern("level_shift", (time.name,), after if late else after * -1 + 1, describe, tries=tries, goes_on=late)
 
 
 def _jumps(sample: Sample, starts: Ints) -> Iterator[Pattern]:
@@ -91,7 +93,8 @@ def _breaks(sample: Sample, starts: Ints) -> Iterator[Pattern]:
         yield broken
     if found := bad_input(sample, shift.shape, sample.rows.timeline.name):
         describe = partial(_describe, [start], found.score.name)
-        yield replace(broken, shape=found.shape, parameters=found.parameters, describe=describe)
+        remedy = remedy_in(shift.shape, found, sample.rows)
+        yield replace(broken, shape=found.shape, parameters=found.parameters, describe=describe, remedy=remedy)
 
 
 def _split(values: Floats, starts: Ints) -> Floats:

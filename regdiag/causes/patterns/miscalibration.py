@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 
 from regdiag.causes import figures, thresholds
+from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.patterns.curves import best_curve
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, assess
+from regdiag.stats.numeric import correlation
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -23,14 +25,28 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     tilt = Pattern("miscalibration", (), bent, partial(_describe, is_bend), curve.parameters, thresholds.SHAPES_TRIED)
     if sample.rows.claim.shrinks_groups and not is_bend and _slope(sample) > 1:
         return  # A mixed model draws its groups toward their mean on purpose.
-    # Recalibrating removes the offset too, but an offset alone is a bias.
-    if assess(tilt, sample.centred).counts(sample.least):
+    # Recalibrating removes the offset too, but an offset or a percentage alone is a bias.
+    if assess(tilt, sample.centred).counts(sample.least) and _is_more_than_a_factor(tilt, multiple, sample):
         is_timid = _slope(sample) > thresholds.VERY_TIMID
         preference = thresholds.TIMID_PREFERENCE if is_timid else thresholds.CALIBRATION_PREFERENCE
+        if (time := sample.rows.time) and abs(
+            correlation(time.values, sample.rows.predicted)
+        ) > thresholds.ONLY_A_TREND:
+            preference = thresholds.TREND_PREFERENCE
         # A wrong slope moves the mean too. A bend and an offset may both come from a curve in one feature.
         borrowed = sample.fit(np.ones(sample.size))[1] if is_bend else 0.0
-        shape = bent * multiple + sample.mean(sample.residual)
-        yield replace(tilt, shape=shape, parameters=curve.parameters + 1, preference=preference, borrowed=borrowed)
+        remedy = curve.remedy(sample.rows)
+        remedy = replace(remedy, shapes=(Shape.of(sample.rows), *remedy.shapes))
+        whole = replace(tilt, shape=bent * multiple + sample.mean(sample.residual), remedy=remedy)
+        yield replace(whole, parameters=curve.parameters + 1, preference=preference, borrowed=borrowed)
+
+
+def _is_more_than_a_factor(tilt: Pattern, multiple: float, sample: Sample) -> bool:
+    if not sample.is_a_factor(Shape.of(sample.rows)):
+        return True
+    factor = sample.fit(sample.rows.predicted)[0] * sample.rows.predicted
+    beyond = Shape((), tilt.shape.values * multiple + sample.mean(sample.residual) - factor)
+    return assess(replace(tilt, shape=beyond), sample.minus(factor)).counts(sample.least)
 
 
 def _slope(errors: Errors) -> float:

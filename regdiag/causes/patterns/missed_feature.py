@@ -10,13 +10,13 @@ from regdiag.causes import figures, thresholds
 from regdiag.causes.columns import Score
 from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
-from regdiag.causes.patterns.curves import best_curve, binned_gains
+from regdiag.causes.patterns.curves import Curve, best_curve, binned_gains
 from regdiag.causes.patterns.neighbours import with_and_without_neighbours
 from regdiag.causes.places import stands_alone
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern
 from regdiag.record.schema import Condition
-from regdiag.stats.numeric import ratio
+from regdiag.stats.numeric import ratio, roundest
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -30,11 +30,12 @@ def propose(sample: Sample) -> Iterator[Pattern]:
         curve = best_curve(score, sample)
         describe, tries = partial(_describe, score), thresholds.SHAPES_TRIED * len(numbers)
         pattern = Pattern("missed_feature", (score.name,), curve.shape, describe, curve.parameters, tries)
-        pattern = replace(pattern, is_centred=True)
+        pattern = replace(pattern, is_centred=True, remedy=curve.remedy(sample.rows))
         yield from with_and_without_neighbours(pattern, sample)
         if curve.parameters > 1:
             # When stand-ins hide the effect, the curve that fits best by itself may be fitted to noise.
-            line = replace(pattern, shape=score.shape(sample.rows), parameters=1)
+            straight = Curve(score, score.shape(sample.rows), 1)
+            line = replace(pattern, shape=straight.shape, parameters=1, remedy=straight.remedy(sample.rows))
             yield from with_and_without_neighbours(line, sample)
         yield from _steps(score, sample)
 
@@ -72,14 +73,7 @@ def _exact_cut(score: Score, sample: Sample, near: int) -> tuple[float, bool]:
     gains = (ratio(total**2, mass) + ratio(total_above**2, mass_above)) * (np.diff(values[close]) > 0)
     best, offset = int(gains.argmax()), sample.mean(sample.residual)
     above = abs(total_above[best] / mass_above[best] + offset) >= abs(total[best] / mass[best] + offset)
-    return _roundest(float(values[close[best]]), float(values[close[best + 1]])), bool(above)
-
-
-def _roundest(low: float, high: float) -> float:
-    """A number with few digits that lies strictly between two others."""
-    middle = low / 2 + high / 2
-    rounded = (float(f"{middle:.{digits}e}") for digits in range(16))
-    return next((value for value in rounded if low < value < high), middle)
+    return roundest(float(values[close[best]]), float(values[close[best + 1]])), bool(above)
 
 
 def _describe(score: Score, errors: Errors, sample: Sample) -> Finding:

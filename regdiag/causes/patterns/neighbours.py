@@ -32,7 +32,8 @@ def with_and_without_neighbours(pattern: Pattern, sample: Sample) -> Iterator[Pa
         weights = least_squares(gram[:used, :used], target[:used])
         share = float(ratio(weights @ target[:used], shape @ shape))
         if supplied + thresholds.LEAST_SUPPLIED < share < thresholds.MOST_SUPPLIED:
-            parts = (score.shape(sample.rows) * -weight for score, weight in zip(scores, weights, strict=False))
+            shapes = tuple(score.shape(sample.rows) for score in scores[:used])
             supplied, preference = share, thresholds.PARTIAL_PREFERENCE * pattern.preference
-            own = sum(parts, pattern.shape)
-            yield replace(pattern, shape=own, is_centred=True, tries=3 * pattern.tries, preference=preference)
+            own = sum((one * -weight for one, weight in zip(shapes, weights, strict=True)), pattern.shape)
+            partial = replace(pattern, shape=own, remedy=replace(pattern.fix, neighbours=shapes), is_centred=True)
+            yield replace(partial, tries=3 * pattern.tries, preference=preference)

@@ -10,6 +10,7 @@ from regdiag.causes import figures, thresholds
 from regdiag.causes.columns import Grouping
 from regdiag.causes.corrections import levels_of
 from regdiag.causes.finding import Finding
+from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern
 
@@ -22,7 +23,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             shape, parameters = sample.group_means(cycle), int(np.count_nonzero(levels.rows)) - 1
             columns, describe = (sample.rows.timeline.name,), partial(_describe, cycle)
             pattern = Pattern("seasonality", columns, shape, describe, parameters, len(cycles), number)
-            yield replace(pattern, grouping=cycle, preference=thresholds.SEASON_PREFERENCE)
+            yield replace(
+                pattern, remedy=Remedy(axes=(cycle.source,)), is_centred=True, preference=thresholds.SEASON_PREFERENCE
+            )
 
 
 def _describe(cycle: Grouping, errors: Errors, sample: Sample) -> Finding:

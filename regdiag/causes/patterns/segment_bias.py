@@ -12,8 +12,9 @@ from regdiag.causes.corrections import levels_of
 from regdiag.causes.finding import Finding
 from regdiag.causes.patterns.neighbours import with_and_without_neighbours
 from regdiag.causes.places import broken_error, stands_alone
+from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Levels, Sample
-from regdiag.causes.scoring import Pattern
+from regdiag.causes.scoring import Pattern, offset_or_factor
 from regdiag.data.rows import MISSING
 from regdiag.record.schema import Plot
 
@@ -30,7 +31,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             shape, describe = sample.group_means(grouping), partial(_describe_each, grouping)
             parameters = np.count_nonzero(levels.rows) - 1
             each = Pattern("segment_bias", (grouping.name,), shape, describe, int(parameters), len(groupings))
-            each = replace(each, grouping=grouping)
+            each = replace(each, remedy=Remedy(axes=(grouping.source,)), is_centred=True)
             yield from with_and_without_neighbours(each, sample)
 
 
@@ -46,7 +47,8 @@ def _single_levels(grouping: Grouping, levels: Levels, sample: Sample) -> Iterat
         pattern = Pattern("segment_bias", (grouping.name,), inside, describe, 1, tries, level)
         pattern = replace(pattern, preference=thresholds.LEVEL_PREFERENCE)
         if stands_alone(levels)[level]:
-            yield replace(pattern, broken=inside.values > 0, excess=float(excess[level])) if excess[level] else pattern
+            own = offset_or_factor(pattern, sample)
+            yield replace(own, broken=inside.values > 0, excess=float(excess[level])) if excess[level] else own
         # A fit with an intercept leaves the other rows offset the opposite way.
         yield replace(pattern, is_centred=True, tries=2 * tries)
 

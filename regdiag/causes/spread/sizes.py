@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,6 @@ from regdiag.causes import thresholds
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import beats_chance
-from regdiag.data.claim import Claim
 from regdiag.stats.groups import means
 from regdiag.stats.numeric import Floats, Ints, ranks, ratio, winsorised
 
@@ -44,8 +43,7 @@ class Spread:
     @cached_property
     def ranked(self) -> Sample:
         """The sample with the rank of each size in place of its residual."""
-        rows = replace(self.sample.rows, expected_spread=None, claim=Claim())
-        return replace(self.sample, rows=rows, residual=ranks(self.size) - 0.5, weight=np.ones(len(self.size)))
+        return self.sample.as_plain(ranks(self.size) - 0.5)
 
     @cached_property
     def _tamed(self) -> Floats:

@@ -1,0 +1,1 @@
+"""Places of up to four conditions in which the errors stand apart."""
