@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regdiag.causes.hindsight import hindsight_columns
 from regdiag.causes.target_proxies import target_proxies
 from regdiag.data import labels
 from regdiag.data.claims import claim_remarks, with_claim
@@ -85,7 +86,10 @@ def _with_gate_levels(forecast: Forecast, scored: Ints, given: Edges) -> Forecas
 def _without_target_proxies(forecast: Forecast) -> Forecast:
     rows, settings = forecast.rows, forecast.settings
     exempt = {*(settings.features or ()), *settings.entity, settings.horizon}
-    proxies = {name: why for name, why in target_proxies(rows).items() if name not in exempt}
+    # What a fitted model takes in was known in time, whatever it is called.
+    late = hindsight_columns(rows.without(rows.claim.features, "numbers", "categories"), settings.actual)
+    found = late | target_proxies(rows)
+    proxies = {name: why for name, why in found.items() if name not in exempt}
     ignored = {name: why for name, why in proxies.items() if name not in forecast.test_set.named}
     rows = rows.without(proxies, "numbers", "categories").without(ignored, "segments")
     return replace(forecast, rows=rows, ignored={**forecast.ignored, **ignored})

@@ -33,6 +33,10 @@ class Place(NamedTuple):
         return inside
 
     @property
+    def each(self) -> "list[Place]":
+        return [Place((factor,), (one,)) for factor, one in zip(self.factors, self.conditions, strict=True)]
+
+    @property
     def in_words(self) -> str:
         return words.listing(map(condition_in_words, self.conditions))
 

@@ -92,7 +92,10 @@ def _regressed(target: Floats, trained: Floats, shapes: list[Shape], lines: list
 
 def _axes(sources: Sequence[Factor], rows: Predictions) -> tuple[Factor, ...]:
     """With fewer knots on each, the more axes there are. Empty if the grid would be too large or has no extent."""
-    pieces = min(thresholds.GRID_PIECES[len(sources) - 1], max(len(rows) // thresholds.ROWS_PER_GRID_PIECE, 4))
+    pieces = min(
+        thresholds.GRID_PIECES[len(sources) - 1],
+        max(int((len(rows) / thresholds.ROWS_PER_GRID_PIECE) ** (1 / len(sources))), 4),
+    )
     axes = []
     for source in sorted(sources, key=lambda one: one.of in ("number", "prediction")):
         if source.of in ("number", "prediction"):

@@ -167,7 +167,7 @@ class Errors:
         offsets = {grouping.labels[code]: float(levels.mean[code]) - overall for code in np.flatnonzero(levels.rows)}
         return Shape.of(self.rows, grouping.source, levels=offsets)
 
-    def held(self, inside: Mask) -> float:
+    def held(self, inside: Mask | Ints) -> float:
         """The squared error in these rows."""
         return float(self.weighted[inside] @ self.residual[inside])
 

@@ -9,13 +9,13 @@ from regdiag.causes import thresholds
 from regdiag.causes.faults import (
     fallback_prediction,
     leakage,
-    misaligned_rows,
     outliers,
     prediction_cap,
     target_cap,
     target_shift,
     time_lag,
     undated_rows,
+    unrelated,
     wrong_scale,
 )
 from regdiag.causes.finding import Fault, Finding, cleared_signs
@@ -33,6 +33,7 @@ from regdiag.causes.patterns import (
     seasonality,
     segment_bias,
     segment_hours,
+    special_days,
     surface,
 )
 from regdiag.causes.pricing import Priced, priced
@@ -55,7 +56,7 @@ FAULTS: list[Callable[[Errors, Sample], Fault | None]] = [
     fallback_prediction.find,
     wrong_scale.find,
     outliers.find,
-    misaligned_rows.find,
+    unrelated.find,
     target_shift.find,
     prediction_cap.find,
     target_cap.find,
@@ -73,6 +74,7 @@ PATTERNS: list[Callable[[Sample], Iterable[Pattern]]] = [
     level_shift.propose_episodes,
     drift.propose,
     seasonality.propose,
+    special_days.propose,
     surface.propose,
 ]
 SPREADS: list[Callable[[Spread], Iterable[Unevenness]]] = [heteroscedasticity.propose, segment_noise.propose]

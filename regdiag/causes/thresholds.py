@@ -8,7 +8,7 @@ SPARSE_SAMPLE = 5  # The sample grows up to so many times where most actuals are
 MOST_HYPOTHESES = 6
 FALSE_ALARM = 0.001  # That one kind of cause accuses a sound model, after allowing for every place it looked.
 LEAST_SHARE = 0.02  # Smaller patterns are in every real model, and not worth a reader's time.
-LEAST_LATER = 0.5  # Of that: a later cause is held to the error that is left, but no lower than this.
+LEAST_LATER = 0.35  # Of that: a later cause is held to the error that is left, but no lower than this.
 LEAST_PINBALL = 0.002  # A quantile's correction must really remove this much.
 MOST_MEMORY = 0.97  # Beyond this, the estimate of a lag-one correlation is itself too unsure to use.
 NEGLIGIBLE_OFFSET = 0.02  # Of the typical error: not worth its digits.
@@ -21,19 +21,16 @@ FOLDS = 5
 WINNERS_CURSE = 2  # A gain of three standard errors is promised at 82%, and one of ten at 98%.
 CARRIES_OVER = 0.5  # A gain holds only here if other stretches, or other series, give under this much of it.
 ROWS_PER_LEVEL, SMALL_PLACE = 40, 0.05  # It is fitted to so many rows for each level, and to all of a place this small.
-GRID_PIECES, ROWS_PER_GRID_PIECE = (40, 12, 5), 10  # Along each number, in a grid of one, two and three axes.
-GRID_TAIL, MOST_NODES = 0.002, 700  # Beyond the outer knots a shape is level. A larger grid would swell the record.
-LEAST_BEND, BEND_LUCK = 0.001, 3  # A free shape must remove so much of the error, and so many rows' worth.
+GRID_PIECES, ROWS_PER_GRID_PIECE = (40, 16, 7), 10  # Along each number, in a grid of one, two and three axes.
+GRID_TAIL, MOST_NODES = 0.002, 1_000  # Beyond the outer knots a shape is level. A larger grid would swell the record.
+LEAST_BEND, BEND_LUCK = 0.001, 2  # A free shape must remove so much of the error, and so many rows' worth.
 FACTOR_LUCK = 6  # Rows' worth of error by which a percentage must beat an offset: a likelihood ratio of 20.
 
 # Surfaces
 FEWEST_FOR_SURFACE, MOST_SURFACE_LEVELS, MOST_CROSSED = 300, 60, 12  # Rows, levels of a column, and columns.
 SCREEN_PARTS, SURFACES_FITTED = {2: 8, 3: 4}, {2: 2, 3: 2}  # By the number of axes.
-CELL_LUCK, SCREENED_JOINT = (
-    1.1,
-    0.25,
-)  # Rows' worth that each cell gains by chance; and the part of a least gain needed.
-JOINT_LUCK, LEAST_JOINT = 8, 0.1  # What needs all the axes at once: in rows' worth, and of the surface's whole gain.
+CELL_LUCK, SCREENED_JOINT = 1.1, 0.1  # Rows' worth that a cell gains by chance; and the part of a least gain needed.
+JOINT_LUCK, LEAST_JOINT = 6, 0.05  # What needs all the axes at once: in rows' worth, and of the surface's whole gain.
 SURFACE_PREFERENCE = (0.85, 0.75, 0.65)  # By the columns named. A reader pays for each.
 
 # Headroom
@@ -59,7 +56,8 @@ CROSSED_ROWS = 10_000_000  # Crosses times rows that are counted in full. Hill c
 END_SHARES, MOST_WITH_MIDDLES = (0.2, 0.8), 40  # In a cross, a number's ends. With more columns, ranges are one-sided.
 STARTS_A_CROSS, HOPELESS, MOST_FAILED_CLIMBS, SLICE_ROUNDS = 3, 5.0, 8, 4  # Hopeless: a merit so far below chance.
 SLICE_OVERLAP, NEARLY_AS_GOOD = 0.1, 0.7  # A likelihood half as great is nearly as good.
-ALSO_OFF = 0.6  # A condition is idle if the rows that it leaves out are off by this much of the same.
+ALSO_OFF = 0.45  # A condition is idle if the rows that it leaves out are off by this much of the same.
+OWN_EFFECT = 0.6  # Of a place's offset, that its conditions one by one must leave for it to be a cause.
 RARE_ROWS = 30  # A place with fewer rows in the sample is weighed on all rows.
 
 # Among counts, and among amounts, a row is a data error only if its deviance is so many times any other's.
@@ -102,7 +100,6 @@ SHARED_EFFECT = 0.35  # An effect belongs to a place only if the other rows show
 BROKEN_SCATTER, BROKEN_OFFSET = 1.4, 0.15  # Times the variance of like rows; and the offset's part of the extra error.
 PRIOR_ROWS = 10  # Where few other rows are predicted alike, a comparison leans on all others as if so many were.
 BAD_INPUT_RATIO, BAD_INPUT_ROWS = 1.25, 30  # A place is searched with so many times the others' error, in so many rows.
-FILLS_PLACE = 0.25  # When outliers are this much of a place that they share, that place is the cause.
 MOST_LEVELS_BY_HOUR = 500
 
 # Time
@@ -122,6 +119,7 @@ LAG_PAIRS, FEWEST_LAG_PAIRS = 2_000, 20
 SQUARED_LEFT, ABSOLUTE_LEFT = 0.6, 0.8  # The most of the error that shifting may leave.
 GOOD_FIT = 0.5  # Of the variance left: shifting must give a good fit, and not only a less bad one.
 COPY_LEFT = 0.02  # With less left, the predictions are the earlier actuals themselves.
+WORTH_REPEATING = 0.5  # With this correlation, repeating an earlier actual is as good as the mean.
 SEASONAL = 1.3  # A smaller shift this many times worse than none marks a season, not a delay.
 BEATS_REPEATING, UNFORESEEN = 0.95, 0.1  # A sound forecast beats the last actual, and its error follows nothing known.
 
@@ -141,16 +139,38 @@ DEFAULT_VARIANCE = 0.3  # The actuals behind a default vary much as all do.
 SCALE_ERROR, NO_SKILL = 0.6, 1.05  # Of the actuals' variance: the least on a wrong scale, and the usual.
 OTHER_SCALE, FAR_AWAY = 2.8, 4.0  # A model can be timid or bold by a factor of two. The second is in deviations.
 AS_GOOD, DECISIVE = 1.25, 0.3  # An inverse is named within this factor of the best line, and is proof at this share.
+BEYOND_TREND = 3.0  # Standard errors. Any two trends move together, so that alone shows no scale.
 LEAST_PROMISED = 0.2  # A calibrated model's correlation with the actuals is its spread over theirs.
 SHORTFALL, NEAR_ZERO, NO_CORRELATION = 4.5, 3.5, 0.04  # Standard errors short of that, and from zero; or just this.
+CLAIMS_MORE, NO_SKILL_SURE = 2.5, 3.0  # For no skill: standard errors short of it, and the most from zero.
+NO_USE, FEWEST_FOR_SKILL = 0.1, 20  # A correlation surely below this explains under 1% of the variance.
+TOO_BOLD_FOR_NOISE = 0.55  # Of the actuals' spread.
 FOLLOWS_BY_CHANCE = 1e-4  # That shuffled values seem to follow some column.
 
 # Outliers
 GAP = 3.0  # Heavy tails thin out gradually. Outliers stand this many times further out than the next row.
 FAR, GROSS, ABSURD = 4.0, 14.0, 50.0  # Times the 95th percentile: the least; with no gap; beyond any tail.
 OUTLIER_SHARE, ABSURD_SHARE, MOST_OUTLIERS = 0.17, 0.02, 0.02  # Of the error, twice, and of the rows.
+UNLIKE_LEVELS, FEWEST_FOR_SPREAD = 2.5, 30  # Levels whose spreads differ so many times, each in so many rows.
 SMALL_TABLE = 500  # In one, an outlier bends the fit towards itself.
 FITTED_HERE = 1e-3  # Residuals this unrelated to the prediction come from least squares on these very rows.
+
+# Special days
+FEWEST_DAYS, ODD_DAYS, ODD_DAYS_HOLD = 28, 0.03, 0.2  # Of normal errors, the worst 3% of days on one side hold 16%.
+ODD_DAY, LONE_DAY = 3.0, 4.5  # Deviations of a day's mean: beside a calendar, and by itself.
+CALENDAR_YEARS, YEARS_AHEAD = 4, 3  # The latest years choose the country. Its holidays are saved so far ahead.
+FEWEST_HOLIDAYS, HOLIDAYS_COVER = (
+    3,
+    0.5,
+)  # A calendar fits if so many are off, and they hold this of the odd days' error.
+CLEAR_COUNTRY = 6  # Days' worth of error by which it must beat any calendar with other dates, to be named.
+CALENDAR_DAYS, CALENDARS_TRIED, HOLIDAY_SURE = (
+    90,
+    10_000,
+    2.5,
+)  # Countries times holidays; and standard errors for each.
+DAYS_BESIDE, MOST_LONE_DAYS = 10, 12  # A day is compared with so many on each side.
+DAYS_PREFERENCE = {"monthly": 1.2, "holidays": 1.15, "yearly": 1.1, "": 1.0}  # The more that it foretells, the better.
 
 # Limits
 LEAST_CLIPPED, LEAST_PILE, MOST_PILE = 0.01, 0.015, 0.4  # Of the rows. A larger pile is the target's usual value.
@@ -170,6 +190,15 @@ LUMPY = 0.2  # When one value holds so many of the actuals, as in sparse counts 
 SPREAD_RATIO, SPREAD_ROWS = 1.6, 40  # The noisiest fifth over the quietest, and the fewest rows for fifths.
 NOISE_RATIO, LOCAL_NOISE_RATIO = 1.7, 1.5  # A level's errors over the others', and over those predicted alike.
 FEWEST_NOISY, MOST_NOISY = 15, 0.6
+
+# Columns from after the fact
+HINDSIGHT_SURE = 4.0  # Standard errors by which a column with such a name must know the error.
+THROUGH_THE_ACTUAL = 0.5  # It follows the error at least this much as steeply as it follows the prediction.
+HOLE = 0.25  # Of the small errors that a level with its spread should have.
+RIVAL_ERROR, RIVAL_SCALE = (
+    3.0,
+    0.5,
+)  # Another forecast errs at most so many times as much, or by this of the actuals' size.
 
 # Target proxies
 PROXY_ROWS, IDENTITY_ROWS = 2_000, 200  # An identity shows in so many rows as well as in all.

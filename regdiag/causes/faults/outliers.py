@@ -3,9 +3,11 @@
 import numpy as np
 
 from regdiag.causes import figures, thresholds
+from regdiag.causes.corrections import levels_of
 from regdiag.causes.finding import Fault, Finding, Price
-from regdiag.causes.places import narrow_places
+from regdiag.causes.patterns import special_days
 from regdiag.causes.residual_state import Errors, Sample
+from regdiag.causes.slices.search import find_places
 from regdiag.families import Family
 from regdiag.metrics.survey import LISTED_ROWS
 from regdiag.stats.groups import means
@@ -16,11 +18,11 @@ from regdiag.stats.summaries import largest
 def find(errors: Errors, sample: Sample) -> Fault | None:
     family = errors.rows.claim.shape
     worst, absurd = _beyond_the_family(errors, family) if family else _far_rows(errors, sample)
+    least = (thresholds.ABSURD_SHARE if absurd else thresholds.OUTLIER_SHARE) * errors.total
+    if errors.held(worst) <= least or errors.held(worst := _in_no_place(worst, errors, sample)) <= least:
+        return None
     inside = np.zeros(len(errors.rows), dtype=bool)
     inside[worst] = True
-    least = thresholds.ABSURD_SHARE if absurd else thresholds.OUTLIER_SHARE
-    if len(worst) == 0 or errors.held(inside) <= least * errors.total or _fill_a_place(errors, inside):
-        return None
     left = errors.without(inside)
     is_small = errors.size <= thresholds.SMALL_TABLE
     if is_small and abs(correlation(sample.residual, sample.rows.predicted)) < thresholds.FITTED_HERE:
@@ -51,11 +53,32 @@ def _far_rows(errors: Errors, sample: Sample) -> tuple[Ints, bool]:
         size = np.abs(errors.residual - np.median(sample.residual))
         suspects = np.flatnonzero((size > thresholds.FAR / thresholds.GAP * usual) & errors.kept & (usual > 0))
         size = size[suspects]
-    size = size / _local_spread(sample, np.minimum(near, thresholds.GROSS * usual), errors.rows.predicted[suspects])
+    tamed, most = (
+        winsorised(np.minimum(near, thresholds.GROSS * usual)),
+        1 + int(thresholds.MOST_OUTLIERS * errors.size),
+    )
+    by_level = _beside_their_level(errors, sample, near, tamed, suspects, size, most)
+    size = size / _local_spread(sample, tamed, errors.rows.predicted[suspects])
     if (expected := errors.rows.expected_spread) is not None:
         size /= np.maximum(ratio(expected[suspects], np.quantile(expected[sample.positions], 0.9)), 1)
-    worst = _standing_out(size, usual, 1 + int(thresholds.MOST_OUTLIERS * errors.size))
+    worst = max(_standing_out(size, usual, most), by_level, key=len)
     return suspects[worst], bool(size.max(initial=0) > thresholds.ABSURD * usual)
+
+
+def _beside_their_level(
+    errors: Errors, sample: Sample, near: Floats, tamed: Floats, suspects: Ints, size: Floats, most: int
+) -> Ints:
+    """Where levels differ widely in spread, as indicators do, the tail of a noisy one hides what is wild in another."""
+    typical, source = np.ones(1), None
+    for grouping in sample.columns.groupings:
+        if np.bincount(grouping.codes, minlength=len(grouping.labels)).min() >= thresholds.FEWEST_FOR_SPREAD:
+            own = np.array([np.median(tamed[grouping.codes == code]) for code in range(len(grouping.labels))])
+            if own.min() > 0 and own.max() / own.min() > max(typical.max() / typical.min(), thresholds.UNLIKE_LEVELS):
+                typical, source = own, grouping
+    if source is None:
+        return np.empty(0, np.intp)
+    usual = float(np.quantile(near / typical[source.codes], 0.95))
+    return _standing_out(size / typical[levels_of(source.source, errors.rows).codes[suspects]], usual, most)
 
 
 def _off_robust_line(sample: Sample) -> Floats:
@@ -71,7 +94,6 @@ def _off_robust_line(sample: Sample) -> Floats:
 def _local_spread(sample: Sample, size: Floats, predicted: Floats) -> Floats:
     """How many times the usual error is normal at these predictions. Never under 1."""
     bins = sample.columns.prediction_bins
-    size = winsorised(size)
     centres, typical = (means(bins, values) for values in (sample.rows.predicted, size))
     return np.maximum(ratio(np.interp(predicted, centres, typical), size.mean()), 1)
 
@@ -86,14 +108,17 @@ def _standing_out(size: Floats, usual: float, most: int) -> Ints:
     return far[: count if count <= most else 0]
 
 
-def _fill_a_place(errors: Errors, inside: Mask) -> bool:
-    count = np.count_nonzero(inside)
-    if count < 2 * thresholds.FEWEST_IN_GROUP:
-        return False
-    common = errors.kept.copy()
-    for place in narrow_places(errors.rows.take(inside), errors.rows):
-        common &= place.inside
-    return bool(np.count_nonzero(common & inside) >= thresholds.FILLS_PLACE * np.count_nonzero(common))
+def _in_no_place(worst: Ints, errors: Errors, sample: Sample) -> Ints:
+    """Less those in a slice, or on special days, where most rows are off by about as much."""
+    if len(worst) < 2:
+        return worst
+    places = [found.rows for found in find_places(errors, sample)]
+    places += [np.flatnonzero(one.shape.on(errors.rows).values) for one in special_days.propose(sample)]
+    for rows in places:
+        offset = np.abs(errors.residual[rows])
+        for size in (offset, ratio(offset, np.abs(errors.rows.predicted[rows]))):
+            worst = worst[~np.isin(worst, rows[size <= thresholds.GAP * np.quantile(size, 0.75)])]
+    return worst
 
 
 def _describe(errors: Errors, sample: Sample, inside: Mask, worst: Ints) -> Finding:

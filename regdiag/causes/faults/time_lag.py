@@ -56,4 +56,8 @@ def _describe(errors: Errors, lag: int, remaining: float, left: dict[int, float]
     facts = {"shifted": errors.rms * np.sqrt(remaining) if price is None else price.after, "before": errors.rms}
     if lag > 0 and remaining < thresholds.COPY_LEFT:
         return Finding("time_lag.copy", facts, plot, at=lag)
+    # Where the past is a fair forecast, a model may simply lean on it, and then no shift can be had.
+    now, then = errors.lag_pairs(lag, stratified_positions(len(errors.rows), thresholds.LAG_PAIRS))
+    if lag > 0 and correlation(errors.rows.actual[now], errors.rows.actual[then]) > thresholds.WORTH_REPEATING:
+        return Finding("time_lag.echo", facts, plot, at=lag)
     return Finding("time_lag", facts, plot, at=lag, price=price)

@@ -8,7 +8,7 @@ from regdiag.causes import figures, thresholds
 from regdiag.causes.corrections import PREDICTION, TRANSFORMS, Shape
 from regdiag.causes.finding import Fault, Finding, Price
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.stats.numeric import Floats, correlation, fraction, winsorised
+from regdiag.stats.numeric import Floats, correlation, fraction, standardised, winsorised
 
 
 class Inverse(NamedTuple):
@@ -45,7 +45,22 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     undone = best in UNDOINGS and (left(best) < thresholds.DECISIVE * error or left(best) < left(line) < 0.8 * error)
     if not ((off_scale and error > thresholds.NO_SKILL * actual.var()) or (named and undone)):
         return None
+    is_timid = away <= thresholds.FAR_AWAY and predicted.std() < actual.std() and not undone
+    if is_timid and not _is_more_than_timid(best if named else line, sample):
+        return None
     return Fault(_describe(errors, sample, best if named else line, related), None)
+
+
+def _is_more_than_timid(inverse: Inverse, sample: Sample) -> bool:
+    """Predictions that lie among the actuals and vary too little are in other units only if a conversion fits."""
+    if inverse.form == "line":
+        return False
+    if (time := sample.rows.time) is None or np.log10(abs(inverse.slope)) % 1 == 0:
+        return True
+    trend, pair = standardised(time.values), (standardised(sample.rows.actual), standardised(sample.rows.predicted))
+    beyond = correlation(*(one - trend * correlation(one, trend) for one in pair))
+    is_trend = abs(correlation(pair[1], trend)) > thresholds.ONLY_A_TREND
+    return not is_trend or bool(abs(beyond) * np.sqrt(sample.size) > thresholds.BEYOND_TREND)
 
 
 def _factor(actual: Floats, predicted: Floats) -> Inverse:

@@ -7,12 +7,14 @@ from functools import partial
 import numpy as np
 
 from regdiag.causes import figures, thresholds
+from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.places import Place
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Fit, Pattern, assess, offset_or_factor
 from regdiag.causes.slices.search import Found
 from regdiag.stats.numeric import fraction
+from regdiag.stats.regression import least_squares
 
 
 def fits(places: Sequence[Found], errors: Errors, sample: Sample) -> Iterator[Fit]:
@@ -34,13 +36,20 @@ def fits(places: Sequence[Found], errors: Errors, sample: Sample) -> Iterator[Fi
             there = errors.take(rows)
             gain = there.fit(np.ones(len(rows)))[1] * fraction(sample.mass, errors.mass)
             yield Fit(pattern, gain, gain * thresholds.LEVEL_PREFERENCE, 0)
-        elif columns[1:]:  # Other patterns do better in one column.
+        elif columns[1:] and _is_more_than_a_corner(place, shape, sample):  # Other patterns do better in one column.
             yield assess(offset_or_factor(pattern, sample), sample)
+
+
+def _is_more_than_a_corner(place: Place, shape: Shape, sample: Sample) -> bool:
+    """Two separate effects add up where they meet, and that corner is no cause of its own."""
+    terms = np.array([np.ones(sample.size), *(one.inside(sample.rows) for one in place.each), shape.values])
+    own = least_squares((terms * sample.weight) @ terms.T, terms @ sample.weighted)[-1]
+    return bool(own * np.sign(mean := sample.fit(shape.values)[0]) > thresholds.OWN_EFFECT * abs(mean))
 
 
 def _describe(place: Place, kind: str, errors: Errors, sample: Sample) -> Finding:
     """The figure shows that each condition is needed: without any one, the other rows are not off."""
-    each = [Place((factor,), (condition,)) for factor, condition in zip(place.factors, place.conditions, strict=True)]
+    each = place.each
     fails = np.array([~one.inside(errors.rows) for one in each])
     misses = fails.sum(axis=0)
     levels = errors.by(np.where(misses > 1, len(each) + 1, misses * (1 + fails.argmax(axis=0))), len(each) + 2)

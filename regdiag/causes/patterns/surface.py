@@ -20,7 +20,7 @@ from regdiag.causes.variables import Variable, of_inputs
 from regdiag.data.rows import MISSING
 from regdiag.record.schema import Condition
 from regdiag.stats.groups import sums
-from regdiag.stats.numeric import Floats, Ints, ratio
+from regdiag.stats.numeric import Floats, Ints, fraction, ratio
 
 LINES = 3
 
@@ -40,7 +40,10 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             named = [one for one in chosen if one.source != PREDICTION]
             columns = tuple(dict.fromkeys(sample.rows.timeline.name if one.is_cycle else one.name for one in named))
             # It competes by what it predicts for rows that it has not seen, so it has nothing to pay for its freedom.
-            shape, describe = Shape(trial.shape.terms, trial.held_out), partial(_describe, chosen, _kind(named))
+            shape, describe = (
+                Shape(trial.shape.terms, trial.held_out),
+                partial(_describe, chosen, _kind(named), min(fraction(trial.joint_gain, trial.fresh_gain), 1)),
+            )
             pattern = Pattern(_kind(named), columns, shape, describe, 1, math.comb(len(variables), len(chosen)))
             preference = thresholds.SURFACE_PREFERENCE[len(named) - 1]
             yield replace(pattern, level=100 + len(chosen), is_centred=True, remedy=remedy, preference=preference)
@@ -85,7 +88,7 @@ def _promising(variables: list[Variable], sample: Sample) -> Iterator[list[Varia
         crosses = sorted(set(wider))
 
 
-def _describe(chosen: list[Variable], kind: str, errors: Errors, sample: Sample) -> Finding:
+def _describe(chosen: list[Variable], kind: str, joint: float, errors: Errors, sample: Sample) -> Finding:
     """By the two coarse cells that are furthest off in each direction."""
     coarse = _coarse(chosen, 3)
     levels = sample.by(_cells(coarse))
@@ -93,7 +96,7 @@ def _describe(chosen: list[Variable], kind: str, errors: Errors, sample: Sample)
     ends = (
         [] if np.isnan(pull).all() else sorted({np.nanargmax(pull), np.nanargmin(pull)}, key=lambda at: -abs(pull[at]))
     )
-    facts = {"names": [one.name for one in chosen if one.source != PREDICTION], "cells": []}
+    facts = {"names": [one.name for one in chosen if one.source != PREDICTION], "joint": joint}
     facts["cells"] = [(_cell_in_words(coarse, int(at), sample), levels.mean[at], levels.rows[at]) for at in ends]
     title = words.listing(one.name for one in chosen)
     if number := next((one for one in chosen if one.cuts is not None), None):
