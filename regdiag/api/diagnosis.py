@@ -5,13 +5,12 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from inspect import Parameter
-from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-import numpy as np
 import pandas as pd
 
 from regdiag import pipeline
+from regdiag.api.arrays import read_rows, take_arrays
 from regdiag.api.keywords import Keywords
 from regdiag.api.report import Report
 from regdiag.data.test_set import Baseline
@@ -21,7 +20,7 @@ from regdiag.inputs.models.fitted import Fitted
 from regdiag.inputs.models.reading import read_model
 from regdiag.inputs.table import Table
 from regdiag.record.schema import Record
-from regdiag.settings import COLUMN_ROLES, OPTIONS, Settings, make_settings
+from regdiag.settings import OPTIONS, Settings, make_settings
 
 Function = TypeVar("Function", bound=Callable[..., Report])
 
@@ -66,41 +65,17 @@ def diagnose_model(fitted_model: Any, /, X: Any = None, y: Any = None, **setting
 
 
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
-    arrays, baseline, train = _take_arrays(given), _take_object(given, "baseline"), _take_object(given, "train")
+    arrays, baseline, train = take_arrays(given), _take_object(given, "baseline"), _take_object(given, "train")
     settings = make_settings(given)
-    if is_file := isinstance(table, str | os.PathLike):
-        if arrays:
-            raise InputError(f'"{min(arrays)}" must name a column of the file. To pass arrays, read the file first.')
-    elif table is None and not {"actual", "predicted"} <= arrays.keys():
+    if table is None and not {"actual", "predicted"} <= arrays.keys():
         raise InputError("There is nothing to diagnose. Pass a table, a path, or both actual= and predicted= arrays.")
     if isinstance(baseline, Report):
         baseline = Baseline(baseline.record, rows=baseline._rows)
     baseline = Baseline(baseline) if isinstance(baseline, Record) else baseline
     target = getattr(arrays.get("actual"), "name", None)
     objects = pipeline.Given(baseline, _training_table(train, target, settings), fitted)
-    case = pipeline.load(Path(table) if is_file else read_frame(table, arrays, settings), settings, objects)
+    case = pipeline.load(read_rows(table, arrays, settings), settings, objects)
     return Report(pipeline.review(case), settings.templates, settings.out, case.rival.forecast.rows.kept_for_later())
-
-
-def _take_arrays(given: dict[str, Any]) -> dict[str, Any]:
-    """The settings given as data, by column name. Each is replaced in `given` by that name."""
-    arrays = {}
-    for role in (*COLUMN_ROLES, "entity", "baseline"):
-        value = given.get(role)
-        is_names = role == "entity" and isinstance(value, list | tuple)
-        is_table = role == "baseline" and getattr(value, "shape", ())[1:] > (1,)
-        if hasattr(value, "__len__") and not (isinstance(value, str | Mapping) or is_names or is_table):
-            arrays[role], given[role] = value, role
-    for role in ("segments", "features"):
-        value = given.get(role)
-        if isinstance(value, pd.Series | np.ndarray | pd.api.extensions.ExtensionArray):
-            value = [value]
-        if isinstance(value, list | tuple) and value and not any(isinstance(item, str | int) for item in value):
-            value = {getattr(one, "name", None) or f"{role[:-1]} {rank}": one for rank, one in enumerate(value, 1)}
-        if isinstance(value, Mapping | pd.DataFrame):
-            columns = {str(name): column for name, column in value.items()}
-            arrays, given[role] = columns | arrays, list(columns)
-    return arrays
 
 
 def _take_object(given: dict[str, Any], name: str) -> Any:

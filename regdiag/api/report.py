@@ -2,19 +2,24 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from regdiag.api.keywords import Keywords
 from regdiag.data.rows import Predictions
 from regdiag.errors import InputError
 from regdiag.record import json_text
-from regdiag.record.schema import Check, Comparison, Gate, Hypothesis, Level, Metric, Record
+from regdiag.record.schema import Check, Comparison, Gate, Headroom, Hypothesis, Level, Metric, Record, Slice
+from regdiag.record.verification import Verification, Verified
 from regdiag.render import documents
-from regdiag.settings import FORMATS, checked_formats, make_settings
+from regdiag.settings import FORMATS, Settings, checked_formats, make_settings
 from regdiag.store import saving
 from regdiag.store.saved import read_record
+
+if TYPE_CHECKING:
+    from regdiag.inputs.table import Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +64,47 @@ class Report:
     @property
     def comparison(self) -> Comparison | None:
         return self.record.comparison
+
+    @property
+    def slices(self) -> tuple[Slice, ...]:
+        return self.record.slices or ()
+
+    @property
+    def headroom(self) -> Headroom:
+        return self.record.headroom
+
+    def corrected(self, new_rows: Any = None, /, **settings: Unpack[Keywords]) -> Any:
+        """Their predictions with every listed correction applied, in their own order. They need no actuals.
+
+        A pandas table gives a Series with its index, and anything else an array. Columns are read by the names in
+        this report, and the keywords of `diagnose` override those: `report.corrected(X, predicted=model.predict(X))`.
+        """
+        from regdiag import aftercare
+
+        if lost := aftercare.unapplied(self.record):
+            why = "it is confidential, is from an earlier release, or withholds labels that --segment would show"
+            raise InputError(f'This report holds no correction for "{lost[0]}": {why}. Make it again.')
+        values = aftercare.corrected_predictions(self.record, *self._new_rows(new_rows, dict(settings)))
+        import pandas as pd
+
+        return pd.Series(values, new_rows.index, name="corrected") if isinstance(new_rows, pd.DataFrame) else values
+
+    def verify(self, new_rows: Any = None, /, **settings: Unpack[Keywords]) -> "Verdicts":
+        """For each hypothesis, what it promised, what it delivers on these rows, and whether it held."""
+        from regdiag import aftercare
+
+        return Verdicts(aftercare.verify(self.record, *self._new_rows(new_rows, dict(settings))), self.record)
+
+    def _new_rows(self, rows: Any, given: dict[str, Any]) -> tuple["Table", Settings]:
+        from regdiag.aftercare import settings_for
+        from regdiag.api.arrays import read_rows, take_arrays
+        from regdiag.inputs.files import read_file
+
+        arrays = take_arrays(given)
+        named = {name: self.record.settings.get(name) for name in ("actual", "predicted", "unit")}
+        source = read_rows(rows, arrays, reading := make_settings(named | given))
+        table = read_file(source, reading) if isinstance(source, Path) else source
+        return table, settings_for(self.record, table, given)
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json_text.as_dict(self.record))
@@ -122,6 +168,34 @@ class Diff:
 
     def __repr__(self) -> str:
         return documents.difference(self.new, self.comparison, "txt")
+
+    _repr_markdown_ = to_markdown
+
+
+@dataclass(frozen=True, repr=False)
+class Verdicts(Sequence[Verified]):
+    """What new rows say of each of a report's hypotheses, in its order."""
+
+    verification: Verification
+    record: Record
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.verification.hypotheses[at]
+
+    def __len__(self) -> int:
+        return len(self.verification.hypotheses)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(json_text.as_dict(self.verification))
+
+    def to_json(self) -> str:
+        return json_text.as_text(self.verification)
+
+    def to_markdown(self) -> str:
+        return documents.verdicts(self.record, self.verification, "md")
+
+    def __repr__(self) -> str:
+        return documents.verdicts(self.record, self.verification, "txt")
 
     _repr_markdown_ = to_markdown
 

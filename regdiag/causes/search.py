@@ -176,7 +176,7 @@ class Search:
     def _find_corrections(self) -> float:
         """Forward selection, while any correction is worth a reader's time. Returns the last one's priority."""
         first, sample, tried, priority = self.errors, self.sample, set[object](), 1.0
-        self.places, smooth = find_places(first, sample), first
+        self.places, smooth = find_places(first, sample, is_quick=True), first
         while len(tried) <= thresholds.MOST_HYPOTHESES > len(self.findings) and self.sample.total > sample.least:
             part = max(fraction(self.sample.least, sample.least), thresholds.LEAST_LATER)
             patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
@@ -196,7 +196,8 @@ class Search:
                 priority = min(priority, max(best.fresh_gain, best.pattern.excess) / sample.total)
                 self._accept(best.pattern, fix, priority)
                 smooth = smooth.corrected(fix.shape.values) if _is_smooth(best.pattern) else smooth
-        if smooth is not first:  # The ends of a missed curve would crowd out the real places.
+        # The ends of a missed curve would crowd out the real places.
+        if smooth is not first or first.size > thresholds.SAMPLE_ROWS:
             self.places = find_places(smooth, sample)
         return priority
 

@@ -140,15 +140,16 @@ def describe_search(rows: Predictions, *, finished: bool) -> str:
         return "The search stopped at a broken pipeline: other causes cannot be judged until that is fixed."
     features = len({*rows.numbers, *rows.categories})
     covered = ["broken pipelines", "outliers", "bias", "miscalibration", "uneven spread"]
-    pairs = " (alone and in pairs)" if features > 1 else ""
+    pairs = " (alone, and up to three together)" if features > 1 else ""
     covered += [f"patterns in {words.count(features, 'column')}{pairs}"] if features else []
+    covered += ["slices of up to four conditions"] if features else []
     covered += [f"changes over {rows.time.name}"] if rows.time else []
     covered += ["a shift from the training range"] if rows.training else []
     missed = [] if features else ["features and segments, as the table has none"]
     missed += [] if rows.time else ["causes in time, as there is no time column"]
     text = f"Searched for {words.listing(covered, most=len(covered))}."
     if len(rows) > (sampled := sample_rows(rows)):
-        text += f" The search used a fixed sample of {sampled:,} rows, and each cause was confirmed and"
+        text += f" Causes were sought and fitted in a fixed sample of {sampled:,} rows, and confirmed and"
         text += f" priced on all {len(rows):,}."
     return f"{text} Not searched: {'; '.join(missed)}." if missed else text
 

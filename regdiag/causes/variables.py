@@ -1,5 +1,6 @@
 """Every column, cycle and number in one form, as codes, for the searches that cross several."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,3 +67,11 @@ def _number(name: str, source: Factor, bins: Bins) -> Variable:
 
 def _levels(grouping: Grouping) -> Variable:
     return Variable(grouping.name, grouping.source, grouping.codes, grouping.labels)
+
+
+def cells_of(variables: Sequence[Variable]) -> Ints:
+    return np.ravel_multi_index(tuple(one.codes for one in variables), [one.size for one in variables])
+
+
+def in_parts(variables: Sequence[Variable], parts: int) -> list[Variable]:
+    return [one.coarse(np.arange(1, parts) / parts) for one in variables]

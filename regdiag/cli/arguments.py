@@ -11,6 +11,7 @@ from regdiag.version import VERSION
 from regdiag.words import sentence
 
 TABLE = "CSV or TSV (also compressed), Parquet, Feather, xlsx or JSON Lines; - is CSV on standard input"
+READING = "actual predicted time split where sep decimal encoding date_format sheet".split()
 SAVED = "a saved report: its .json or its .pdf"
 
 
@@ -37,6 +38,12 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     for name in ("old", "new"):
         diff.add_argument(name, metavar=name.upper(), type=Path, help=SAVED)
     diff.add_argument("--format", dest="kind", choices=("text", "md", "json"), help="default: text")
+
+    verify = command("verify", "try a saved report's hypotheses on new rows", "SAVED FILE [settings]")
+    verify.add_argument("saved", metavar="SAVED", type=Path, help=SAVED)
+    verify.add_argument("file", metavar="FILE", type=Path, help=TABLE)
+    verify.add_argument("--format", dest="kind", choices=("text", "md", "json"), help="default: text")
+    _add_settings(verify, only=READING)
 
     render = command("render", "rebuild the documents from a saved report, without the data", "SAVED [options]")
     render.add_argument("saved", metavar="SAVED", type=Path, help=SAVED)

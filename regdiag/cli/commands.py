@@ -7,12 +7,13 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from regdiag.cli.arguments import READING
 from regdiag.cli.progress import progress
 from regdiag.cli.render_worker import render_worker
 from regdiag.cli.streams import show, tell
 from regdiag.config import CONFIG_FILE, layered, read_config
 from regdiag.errors import InputError
-from regdiag.settings import FORMATS, checked_formats, make_settings
+from regdiag.settings import FORMATS, OPTIONS, checked_formats, make_settings
 from regdiag.words import visible
 
 GATE_FAILED = 1
@@ -72,6 +73,17 @@ def diff(old: Path, new: Path, kind: str = "text") -> None:
 
     difference = report.diff(old, new)
     show({"text": difference.__repr__, "md": difference.to_markdown, "json": difference.to_json}[kind]())
+
+
+def verify(saved: Path, file: Path, kind: str = "text", config: Path | None = None, **given: Any) -> None:
+    from regdiag.api.report import load
+
+    spelling = {
+        name: value for name, value in read_config(config).items() if name in READING and not OPTIONS[name].is_recorded
+    }
+    with progress("Trying the hypotheses"):
+        verdicts = load(saved).verify(file, **spelling | given)
+    show({"text": verdicts.__repr__, "md": verdicts.to_markdown, "json": verdicts.to_json}[kind]())
 
 
 def history(folder: Path) -> None:

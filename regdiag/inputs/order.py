@@ -37,7 +37,7 @@ def read_time(table: Table, rows: Ints, settings: Resolved) -> tuple[Timeline | 
             return None, [f"{fact} Give its spelling with --date-format."]
         return None, [f"{why}, so nothing is judged over time." + (" Name one with --time." if candidates else "")]
     name, scored = candidates[0], table.take(rows)
-    time = _timeline(scored, name)
+    time = timeline(scored, name)
     if not (missing := np.isnan(time.values)).any():
         return time, []
     fact = f'Column "{name}" has no time in {words.count(int(missing.sum()), "row")}'
@@ -53,7 +53,7 @@ def read_time(table: Table, rows: Ints, settings: Resolved) -> tuple[Timeline | 
     return replace(time, values=values, utc_offset=offsets, known=~missing), [remark]
 
 
-def _timeline(table: Table, name: str) -> Timeline:
+def timeline(table: Table, name: str) -> Timeline:
     steps = None if table.spelling.date_format else numbers_if_any(replace(table, categorical=frozenset()), name)
     times: Times | None = None
     if steps is None:

@@ -12,7 +12,7 @@ from regdiag.record.schema import Check, Fact, Hypothesis, Mark, Plot, Record, h
 # For each kind of fact, the fields that describe no single row. A kind that is not listed is taken out whole.
 CLEARED_FIELDS: dict[type[Fact], str] = {
     schema.Record: "format model regdiag settings data loss gates metrics checks residuals segments breakdowns"
-    " splits moved_features linear_fit comparison hypotheses searched blocks gate_levels plots",
+    " splits moved_features linear_fit comparison hypotheses headroom slices searched blocks gate_levels plots",
     schema.Model: "name version",
     schema.Objective: "metric name claim cards",
     schema.Data: "rows rows_dropped missing_actuals missing_predictions set_aside columns ignored withheld period"
@@ -26,13 +26,15 @@ CLEARED_FIELDS: dict[type[Fact], str] = {
     schema.Breakdown: "levels summary",
     schema.LinearFit: "summary influential variance_inflation",
     schema.Hypothesis: "kind title columns where conditions at share rmse_after evidence gain signs symptoms verify"
-    " fix",
+    " fix only_within",
+    schema.Headroom: "value low high why",
+    schema.Slice: "conditions where rows bias actual_over_expected share score old",
     schema.Condition: "column levels",
     schema.Gate: "rule metric check relative each value limit passed warn_only action why levels",
     schema.LevelResult: "value passed",
     schema.GateLevels: "edges labels values",
     schema.Comparison: "baseline paired unpaired_by matched_rows basis headline caveats metrics segments checks"
-    " hypotheses scorecard",
+    " slices hypotheses scorecard",
     schema.Change: "old new low high verdict why",
     schema.Scorecard: "winner score parts summary",
     schema.ScorePart: "weight gain part",
@@ -53,7 +55,7 @@ CLEARED_CHECKS = """
 CLEARED_CAUSES = """
     wrong_scale misaligned_rows time_lag leakage fallback_prediction prediction_cap target_cap target_shift outliers
     bias miscalibration missed_feature interaction segment_bias segment_noise heteroscedasticity level_shift drift
-    seasonality autocorrelation
+    seasonality autocorrelation no_skill
 """.split()
 CLEARED_PLOTS = """
     comparison actual_predicted tolerance heat_map residual_fitted qq residual_order histogram autocorrelation

@@ -7,6 +7,7 @@ from markupsafe import Markup, escape
 
 from regdiag.record import json_text
 from regdiag.record.schema import Comparison, Plot, Record, hypothesis_plot
+from regdiag.record.verification import Verification
 from regdiag.render import pdf
 from regdiag.render.environment import data_url, environment, fill, stylesheet
 from regdiag.settings import FORMATS
@@ -82,6 +83,10 @@ def summary(record: Record) -> str:
 
 def difference(new: Record, comparison: Comparison, kind: str) -> str:
     return fill(f"diff.{kind}", None, record=new, comparison=comparison)
+
+
+def verdicts(record: Record, verification: Verification, kind: str) -> str:
+    return fill(f"verify.{kind}", None, record=record, verification=verification)
 
 
 def notebook_frame(record: Record, templates: Path | None) -> str:

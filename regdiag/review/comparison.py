@@ -1,13 +1,13 @@
 """A new version against its baseline: what moved, what the average hides, and which one wins."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from regdiag import words
 from regdiag.privacy.redaction import as_baseline
-from regdiag.record.schema import OWN_SIGN, SYMPTOMS, Change, Comparison, Hypothesis, Metric, Record
+from regdiag.record.schema import OWN_SIGN, SYMPTOMS, Change, Comparison, Hypothesis, Metric, Record, Slice
 from regdiag.review.changes import deciding_metric, level_changes, metric_changes, old_and_new
 from regdiag.review.scorecard import scorecard
 
@@ -43,11 +43,18 @@ def baseline_name(old: Record, new: Record) -> str:
     return old.model.version if old.model.name == new.model.name else f"{old.model.name} {old.model.version}"
 
 
-def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapping[str, float]) -> Comparison:
+def compare(
+    old: Record,
+    new: Record,
+    pairing: Pairing,
+    name: str,
+    weights: Mapping[str, float],
+    slices: tuple[Slice, ...] | None = None,
+) -> Comparison:
     old, paired = as_baseline(old, new), pairing.matched is not None
     metrics, segments = metric_changes(old, new, paired=paired), level_changes(old, new, paired=paired)
     leading = deciding_metric(new, metrics)
-    before, after = ({_identity(found): found for found in record.hypotheses} for record in (old, new))
+    before, after = ({identity(found): found for found in record.hypotheses} for record in (old, new))
     signs = {sign for found in new.hypotheses for sign in found.signs}
     # A cause that is now listed as the symptom of another has not gone.
     after = {key: found for key, found in before.items() if OWN_SIGN.get(found.kind) in signs} | after
@@ -64,16 +71,17 @@ def compare(old: Record, new: Record, pairing: Pairing, name: str, weights: Mapp
         matched_rows=pairing.matched,
         basis=pairing.basis,
         headline=_headline(metrics[leading], new.metrics[leading], name),
-        caveats=(*in_levels, *_hidden_in_metrics(metrics, old, new)),
+        caveats=(*in_levels, *_hidden_in_slices(slices or (), new), *_hidden_in_metrics(metrics, old, new)),
         metrics=metrics,
         segments=segments,
+        slices=slices,
         checks={key: (then, now) for key, (then, now) in verdicts.items() if then != now},
         hypotheses={"new": fresh, "gone": tuple(gone), "still": tuple(still)},
         scorecard=scorecard(metrics, weights, old.metrics | new.metrics, name) if weights else None,
     )
 
 
-def _identity(found: Hypothesis) -> tuple[object, ...]:
+def identity(found: Hypothesis) -> tuple[object, ...]:
     """Thresholds and dates move a little from version to version; a level or a cycle does not."""
     is_placed = found.kind in ("segment_bias", "segment_noise", "seasonality") and len(found.columns) < 2
     place = [(condition.column, condition.levels[:1]) for condition in found.conditions if is_placed]
@@ -114,6 +122,15 @@ def _hidden_in_levels(overall: Change, metric: str, segments: Mapping[str, Mappi
         openings = {"better": f"{metric} {_moved(overall)}, but", "same": f"{metric} held overall, but"}
         opening = openings.get(overall.verdict, "Hit hardest:")
         yield f"{opening} {words.listing(places)}."
+
+
+def _hidden_in_slices(slices: Sequence[Slice], new: Record) -> Iterator[str]:
+    """A single level of a segment is named among those."""
+    unnamed = (one for one in slices if one.conditions[1:] or one.conditions[0].column not in new.segments)
+    if (worst := next(unnamed, None)) and worst.old is not None:
+        span = f"from {new.leading.digits(worst.old)} to {new.leading.amount(worst.score)}"
+        place = f"{words.shorten(worst.where, 120)} ({words.count(worst.rows, 'row')})"
+        yield f"For {place}, {new.leading.label} rose {span}."
 
 
 def _hidden_in_metrics(changes: Mapping[str, Change], old: Record, new: Record) -> Iterator[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regdiag import words
+from regdiag.causes.slices.listing import worse_slices
 from regdiag.data.rows import Predictions
 from regdiag.data.test_set import Baseline, Forecast
 from regdiag.evaluation import Evaluation
@@ -80,7 +81,9 @@ class Rival:
             old, new = _rescored(old, shared[0]), _rescored(new, shared[1])
         pairing = replace(pairing, basis=f"{pairing.basis} {self.baseline.remark}".strip())
         name = self.baseline.name or baseline_name(old, new)
-        comparison = compare(old, new, pairing, name, self.forecast.settings.asked.scorecard)
+        is_alike = shared and shared[0].forecast.rows.claim.levels == shared[1].forecast.rows.claim.levels
+        slices = worse_slices(*(one.forecast.rows for one in shared)) if shared and is_alike else None
+        comparison = compare(old, new, pairing, name, self.forecast.settings.asked.scorecard, slices)
         plots = {"comparison": plot} if (plot := change_plot(record, comparison)) else {}
         if shared and self.forecast.rows.claim.shape and (lift := double_lift(*(one.forecast.rows for one in shared))):
             plots["double_lift"] = lift

@@ -51,7 +51,7 @@ def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     return np.asarray(np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0))
 
 
-def fraction(top: float, bottom: float) -> float:
+def fraction(top: Any, bottom: Any) -> float:
     return float(top) / float(bottom) if bottom > 0 else 0.0
 
 

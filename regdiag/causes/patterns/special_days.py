@@ -111,8 +111,8 @@ def _pattern(
     if sample.is_a_factor(every):
         shapes = [one * Shape.of(rows, PREDICTION) for one in shapes]
     remedies = [shapes[:1], shapes[1:]] if shapes[1:] else [shapes]
-    fitted = [Shape((), sum(sample.fit(one.values)[0] * one.values for one in some)) for some in remedies]
-    noise, gains = sample.total / sample.size, [sample.fit(one.values)[1] for one in fitted]
+    fitted = [np.sum([sample.fit(one.values)[0] * one.values for one in some], axis=0) for some in remedies]
+    noise, gains = sample.total / sample.size, [sample.fit(one)[1] for one in fitted]
     is_varied = variant in ("", "monthly") or gains[-1] - gains[0] > thresholds.FACTOR_LUCK * noise * len(each)
     used = remedies[-1] if is_varied else remedies[0]
     first, *others = (one * sample.fit(one.values)[0] for one in used)

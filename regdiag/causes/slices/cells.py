@@ -1,8 +1,9 @@
 """The search among cells: every cross of a few columns gives starts, and hill climbing finds each one's exact place."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -25,7 +26,6 @@ class Terms:
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.variables, sizes = variables, [variable.size for variable in variables]
         starts = np.cumsum([0, *sizes])
-        self.size, self.codes = int(starts[-1]), np.column_stack([one.codes for one in variables]) + starts[:-1]
         spans = [self._spans(variable) for variable in variables]
         self.variable = np.repeat(np.arange(len(variables)), [len(first) for first, _ in spans])
         self.first, self.last = (np.concatenate(ends) for ends in zip(*spans, strict=True))
@@ -54,19 +54,24 @@ class Terms:
         each = (float(self._cost(self.variables[at], first, last)) for at, first, last in cell)
         return math.fsum(each) - math.lgamma(len(cell) + 1)
 
-    def crosses(self) -> Iterator[list[tuple[int, Variable]]]:
+    @cached_property
+    def crosses(self) -> list[tuple[tuple[int, Variable], ...]]:
         """Sets of columns to count in full, as far as the budget goes. A number takes part by its two ends."""
-        coarse = [(at, one.coarse(np.array(thresholds.END_SHARES))) for at, one in enumerate(self.variables)]
-        labelled = [(at, one) for at, one in coarse if one.cuts is None and not one.is_cycle]
-        rows, budget = len(self.codes), thresholds.CROSSED_ROWS // len(self.codes)
-        for group, depth in ((labelled, 2), (labelled, 3), (labelled, 4), (coarse, 2)):
-            if (budget := budget - math.comb(len(group), depth)) < 0:
-                budget += math.comb(len(group), depth)
-                continue
-            for cross in combinations(group, depth):
-                is_new = group is labelled or any(one.cuts is not None or one.is_cycle for _, one in cross)
-                if is_new and math.prod(one.size for _, one in cross) <= 2 * rows:
-                    yield list(cross)
+        labelled = [(at, one) for at, one in enumerate(self.variables) if one.cuts is None and not one.is_cycle]
+        rows, budget, crosses = (
+            len(self.variables[0].codes),
+            thresholds.CROSSED_ROWS,
+            list[tuple[tuple[int, Variable], ...]](),
+        )
+        for depth in range(2, thresholds.MOST_CONDITIONS + 1):
+            if (budget := budget - rows * math.comb(len(labelled), depth)) >= 0:
+                crosses += combinations(labelled, depth)
+        if rows * math.comb(len(self.variables), 2) <= thresholds.PAIRED_ROWS:
+            ends = enumerate(one.coarse(np.array(thresholds.END_SHARES)) for one in self.variables)
+            crosses += (
+                pair for pair in combinations(ends, 2) if any(one.cuts is not None or one.is_cycle for _, one in pair)
+            )
+        return [cross for cross in crosses if math.prod(one.size for _, one in cross) <= 2 * rows]
 
 
 @dataclass
@@ -111,11 +116,18 @@ class Cells:
         own, others = self.score[inside].var(), [self.score[rows].var() for rows in around if len(rows)]
         return float(max(min(own, max(others, default=own)), np.sqrt(own), 1))
 
-    def starts(self) -> list[Cell]:
-        """The most promising cells, best first."""
-        merits, terms = self._merits(frozenset()), self.terms
-        found = {frozenset([self._term(at)]): merits[at] for at in largest(merits, 4 * thresholds.STARTS_A_CROSS)}
-        for cross in terms.crosses():
+    def single_starts(self) -> list[Cell]:
+        """The most promising single conditions, best first: each level, and one range of each number."""
+        merits, terms, found = self._merits(frozenset()), self.terms, dict[object, Cell]()
+        for at in np.argsort(-merits, kind="stable")[: np.count_nonzero(merits > -thresholds.HOPELESS)]:
+            variable, first, _ = term = self._term(at)
+            is_level = terms.variables[variable].cuts is None and not terms.variables[variable].is_cycle
+            found.setdefault((variable, first if is_level else first == 0), frozenset([term]))
+        return list(found.values())
+
+    def crossed_starts(self) -> list[Cell]:
+        terms, found = self.terms, dict[Cell, float]()
+        for cross in terms.crosses:
             codes, shape = cross[0][1].codes, [one.size for _, one in cross]
             for _, one in cross[1:]:
                 codes = codes * one.size + one.codes
@@ -127,7 +139,7 @@ class Cells:
                 ]
                 if evidence[at] > -thresholds.HOPELESS and None not in cell:
                     found[frozenset(filter(None, cell))] = evidence[at]
-        return sorted((cell for cell in found if found[cell] > -thresholds.HOPELESS), key=lambda cell: -found[cell])
+        return sorted(found, key=lambda cell: -found[cell])
 
     def _fine(self, at: int, coarse: Variable, code: int) -> Term | None:
         cuts = self.terms.variables[at].cuts
@@ -164,8 +176,12 @@ class Cells:
     def _merits(self, cell: Cell) -> Floats:
         """Of each further condition."""
         terms, rows = self.terms, self.rows(cell)
-        codes, score = terms.codes[rows].ravel(), np.repeat(self.score[rows], len(terms.variables))
-        running = (np.append(0, np.cumsum(sums(codes, values, terms.size))) for values in (None, score))
+        score, counts, totals = self.score[rows], [np.zeros(1)], [np.zeros(1)]
+        for variable in terms.variables:
+            codes = variable.codes.take(rows) if cell else variable.codes
+            counts.append(sums(codes, None, variable.size))
+            totals.append(sums(codes, score, variable.size))
+        running = (np.cumsum(np.concatenate(parts)) for parts in (counts, totals))
         evidence = self.evidence(*(one[terms.stop] - one[terms.start] for one in running))
         is_free = (evidence > 0) & ~np.isin(terms.variable, [at for at, _, _ in cell])
         return np.where(is_free, evidence - terms.costs, -np.inf)

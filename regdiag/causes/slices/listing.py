@@ -40,9 +40,7 @@ def _slice(place: Place, rows: Predictions, losses: Floats, before: Floats | Non
     def mean(values: Floats) -> float:
         return float(np.average(values[inside], weights=weight))
 
-    held, whole = (
-        (losses[inside].sum(), losses.sum()) if weight is None else (weight @ losses[inside], rows.weight @ losses)
-    )
+    weighted = losses if rows.weight is None else losses * rows.weight
     has_ratio = mean(rows.predicted) > 0 and rows.actual[inside].min() >= 0 and not rows.claim.quantile
     return Slice(
         conditions=place.conditions,
@@ -50,7 +48,7 @@ def _slice(place: Place, rows: Predictions, losses: Floats, before: Floats | Non
         rows=len(inside),
         bias=mean(rows.residual),
         actual_over_expected=mean(rows.actual) / mean(rows.predicted) if has_ratio else None,
-        share=fraction(held, whole),
+        share=fraction(weighted[inside].sum(), weighted.sum()),
         score=float(rows.loss.score(mean(losses))),
         old=None if before is None else float(rows.loss.score(mean(before))),
     )

@@ -30,29 +30,41 @@ class Found:
     merit: float
 
 
-def find_places(errors: Errors, sample: Sample | None = None, *, is_one_sided: bool = False) -> list[Found]:
-    """Surest first. `sample` lends its prepared columns, if they are of the same rows."""
+def find_places(
+    errors: Errors, sample: Sample | None = None, *, is_one_sided: bool = False, is_quick: bool = False
+) -> list[Found]:
+    """Surest first. `sample` lends its prepared columns, if they are of the same rows. A quick search reads fewer."""
     fewest = max(errors.rows.smallest_group, thresholds.FEWEST_IN_SLICE)
     has_columns = errors.rows.numbers or errors.rows.categories or errors.rows.time
     if errors.size < 3 * fewest or not errors.total or not has_columns:
         return []
-    spread = local_spread(errors)
-    least, left = _least_score(errors, spread), _searched(errors, spread, sample)
+    whole = local_spread(errors)
+    least, left = _least_score(errors, whole), _searched(errors, whole, sample, is_quick=is_quick)
+    spread = whole[left.positions]
     # The ends of a range lie beside single rows' values.
     ranges = [*of_numbers(left.columns), *of_time(left.columns)] if errors.rows.smallest_group == 1 else []
     if not (variables := [*of_levels(left.columns), *ranges]):
         return []
     terms, found = Terms(variables), list[Found]()
-    for _ in range(thresholds.SLICE_ROUNDS):
-        scored, before = left.as_plain(_scores(left, variables)), len(found)
-        for place, inside, merit in _standing_apart(Cells(terms, scored.residual, fewest, least, is_one_sided), scored):
-            sign, rows = np.sign(scored.residual[inside].sum()), np.flatnonzero(place.inside(errors.rows) & errors.kept)
-            is_new = all(place != one.place for one in found)
-            if is_new and _is_off(errors, spread, rows, sign, least) and _hides_its_rows(place, errors, len(rows)):
-                found.append(Found(place, rows, float(sign), merit))
-                left = _allowing_for(inside, left)
-        if len(found) == before or len(found) >= thresholds.MOST_SLICES:
+    for later in range(thresholds.SLICE_ROUNDS, 0, -1):
+        scored, moved = left.as_plain(_scores(left, spread, variables)), np.zeros(left.size, bool)
+        cells = Cells(terms, scored.residual, fewest, least, is_one_sided)
+        for starts in (cells.single_starts, cells.crossed_starts):
+            for place, inside, merit in _standing_apart(starts(), cells, scored, moved):
+                sign, rows = (
+                    np.sign(scored.residual[inside].sum()),
+                    np.flatnonzero(place.inside(errors.rows) & errors.kept),
+                )
+                is_new = all(place != one.place for one in found)
+                if is_new and _is_off(errors, whole, rows, sign, least) and _hides_its_rows(place, errors, len(rows)):
+                    found.append(Found(place, rows, float(sign), merit))
+                    left, moved = _allowing_for(inside, left, spread), moved | inside
+            # A large place distorts the scores of the rest, and counting the crosses would be wasted.
+            if later > 1 and moved.mean() > thresholds.SMALL_PLACE:
+                break
+        if not moved.any() or len(found) >= thresholds.MOST_SLICES:
             break
+        spread = local_spread(left)
     return sorted(found, key=lambda one: -one.merit)[: thresholds.MOST_SLICES]
 
 
@@ -72,9 +84,9 @@ def local_spread(errors: Errors) -> Floats:
     return np.asarray(np.interp(errors.rows.predicted, centres, typical_size) * expected)
 
 
-def _scores(errors: Errors, variables: Sequence[Variable]) -> Floats:
+def _scores(errors: Errors, spread: Floats, variables: Sequence[Variable]) -> Floats:
     """Of variance 1, also in noisy levels. Winsorised, without the shift that this gives to skewed errors."""
-    scaled = errors.residual / local_spread(errors)
+    scaled = errors.residual / spread
     score = np.clip(scaled, -thresholds.LARGEST_SCORE, thresholds.LARGEST_SCORE)
     score += np.mean(np.clip(scaled, -thresholds.ABSURD, thresholds.ABSURD) - score)
     squares = (score := score / max(score.std(), 0.1)) ** 2
@@ -96,10 +108,11 @@ def _least_score(errors: Errors, spread: Floats) -> float:
     return min(thresholds.LEAST_SLICE_SCORE, level / float(np.median(thinned(spread))) or np.inf)
 
 
-def _searched(errors: Errors, spread: Floats, sample: Sample | None) -> Sample:
+def _searched(errors: Errors, spread: Floats, sample: Sample | None, *, is_quick: bool) -> Sample:
     """All rows, or a sample together with the rows that are furthest off, among which a rare place shows."""
     width, positions = len(errors.rows.numbers) + len(errors.rows.categories), np.flatnonzero(errors.kept)
-    if len(positions) > (most := int(np.clip(thresholds.SLICE_CELLS // (width + 1), *thresholds.SLICE_ROWS))):
+    most = int(np.clip(thresholds.SLICE_CELLS // (width + 1), *thresholds.SLICE_ROWS))
+    if len(positions) > (most := min(most, thresholds.SAMPLE_ROWS) if is_quick else most):
         furthest = largest(np.abs(errors.residual) / spread * errors.kept, most // thresholds.FURTHEST_ONE_IN)
         positions = np.union1d(positions[stratified_positions(len(positions), most)], furthest)
     if sample is not None and np.array_equal(sample.positions, positions):
@@ -107,10 +120,12 @@ def _searched(errors: Errors, spread: Floats, sample: Sample | None) -> Sample:
     return errors.at(positions, Columns(errors.rows.take(positions)))
 
 
-def _standing_apart(cells: Cells, scored: Sample) -> Iterator[tuple[Place, Mask, float]]:
+def _standing_apart(
+    starts: list[Cell], cells: Cells, scored: Sample, taken: Mask
+) -> Iterator[tuple[Place, Mask, float]]:
     """Places that hardly overlap, each with its rows and its merit. The others must wait for fresh scores."""
-    climbed, taken, failures = set[Cell](), np.zeros(scored.size, bool), 0
-    for start in cells.starts():
+    climbed, taken, failures = set[Cell](), taken.copy(), 0
+    for start in starts:
         if taken[cells.rows(start)].mean() > 0.5:
             continue
         cell = cells.climbed(start)
@@ -146,8 +161,8 @@ def _hides_its_rows(place: Place, errors: Errors, rows: int) -> bool:
     return least == 1 or all(np.count_nonzero(one.inside(errors.rows)) - rows >= least for one in wider)
 
 
-def _allowing_for(inside: Mask, left: Sample) -> Sample:
+def _allowing_for(inside: Mask, left: Sample, spread: Floats) -> Sample:
     shape = Shape((), inside.astype(np.float64))
     shape = shape * Shape.of(left.rows, PREDICTION) if left.is_a_factor(shape) else shape
-    even = replace(left, weight=ratio(left.weight, local_spread(left) ** 2))
+    even = replace(left, weight=ratio(left.weight, spread**2))
     return left.minus(even.fit(shape.values)[0] * shape.values)

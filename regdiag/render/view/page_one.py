@@ -3,7 +3,7 @@
 import math
 
 from regdiag.record.schema import Record
-from regdiag.render.view import gates, summary
+from regdiag.render.view import causes, gates, summary
 from regdiag.render.view.grid import Grid
 
 # Letters in a full line, and the style classes for up to so many lines of text.
@@ -20,8 +20,12 @@ def setting(record: Record) -> str:
         paragraphs += ["heading", "and its gap", "change arrows", verdict, *comparison.caveats]
     if not record.hypotheses:
         paragraphs.append(record.searched)
-    causes = summary.leading_causes(record)
-    grids = gates.table(record, first_page=True), causes, summary.checks(record, first_page=True)
+    paragraphs += [causes.headroom(record)] if record.headroom.value is not None else []
+    grids = (
+        gates.table(record, first_page=True),
+        summary.leading_causes(record),
+        summary.checks(record, first_page=True),
+    )
     lines = sum(math.ceil(len(text) / LINE) for text in paragraphs) + sum(map(_lines, grids))
     lines += bool(record.gates) + 2 * (len(record.model.name + record.model.version) // 38)
     lines += 4 if record.settings.get("paper") == "Letter" else 0
