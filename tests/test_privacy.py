@@ -10,7 +10,7 @@ from regdiag import checks, evaluation
 from regdiag.causes import Causes
 from regdiag.plots import charts
 from regdiag.privacy import redaction
-from regdiag.record.schema import Check, Hypothesis, Metric, Record
+from regdiag.record.schema import Check, Headroom, Hypothesis, Metric, Record
 from tests.tables import ROOT
 
 SECRET = "77.1234"
@@ -26,7 +26,7 @@ def careless(table, monkeypatch):
     def find_causes(rows, withheld):
         axis = charts.axis(SECRET, 0, 100)
         found = Hypothesis(kind="new_kind", title=SECRET, evidence=SECRET, verify=SECRET, fix=SECRET, at=SECRET)
-        return Causes((found,), {"hypothesis_1": charts.plot(SECRET, SECRET, axis, axis)}, "")
+        return Causes((found,), {"hypothesis_1": charts.plot(SECRET, SECRET, axis, axis)}, "", (), Headroom())
 
     monkeypatch.setitem(checks.CHECKS, "worst_row", ("Worst row", worst_row))
     monkeypatch.setattr(evaluation, "find_causes", find_causes)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from regdiag.api.keywords import Keywords
 from regdiag.data.rows import Predictions
 from regdiag.errors import InputError
 from regdiag.record import json_text
@@ -19,6 +18,7 @@ from regdiag.store import saving
 from regdiag.store.saved import read_record
 
 if TYPE_CHECKING:
+    from regdiag.api.keywords import Keywords
     from regdiag.inputs.table import Table
 
 
@@ -73,7 +73,7 @@ class Report:
     def headroom(self) -> Headroom:
         return self.record.headroom
 
-    def corrected(self, new_rows: Any = None, /, **settings: Unpack[Keywords]) -> Any:
+    def corrected(self, new_rows: Any = None, /, **settings: Unpack["Keywords"]) -> Any:
         """Their predictions with every listed correction applied, in their own order. They need no actuals.
 
         A pandas table gives a Series with its index, and anything else an array. Columns are read by the names in
@@ -89,7 +89,7 @@ class Report:
 
         return pd.Series(values, new_rows.index, name="corrected") if isinstance(new_rows, pd.DataFrame) else values
 
-    def verify(self, new_rows: Any = None, /, **settings: Unpack[Keywords]) -> "Verdicts":
+    def verify(self, new_rows: Any = None, /, **settings: Unpack["Keywords"]) -> "Verdicts":
         """For each hypothesis, what it promised, what it delivers on these rows, and whether it held."""
         from regdiag import aftercare
 

@@ -33,6 +33,8 @@ def hindsight_columns(rows: Predictions, actual: str) -> dict[str, str]:
             name, rows
         ):
             found[name] = "seems to be filled in after the actual"
+        elif category and _fixes_the_actual(category, rows):
+            found[name] = "each of its levels has a single actual"
     return found
 
 
@@ -59,7 +61,7 @@ def _as_number(name: str, target: Floats, rows: Predictions) -> Floats:
 def _knows_the_error(name: str, rows: Predictions) -> bool:
     targets = ranks(rows.residual), ranks(np.abs(rows.residual))
     strongest = max(abs(correlation(_as_number(name, target, rows), target)) for target in targets)
-    return bool(strongest > max(thresholds.HINDSIGHT_SURE / np.sqrt(len(rows)), thresholds.VISIBLE_CORRELATION))
+    return bool(strongest > thresholds.KNOWS_THE_ERROR / np.sqrt(len(rows)))
 
 
 def _follows_the_actual(name: str, rows: Predictions) -> bool:
@@ -79,6 +81,16 @@ def _follows_the_actual(name: str, rows: Predictions) -> bool:
         > thresholds.THROUGH_THE_ACTUAL * abs(slopes[0])
         > thresholds.THROUGH_THE_ACTUAL**2 * abs(slopes[1])
     )
+
+
+def _fixes_the_actual(category: Category, rows: Predictions) -> bool:
+    """As when several models' predictions of the same cases are stacked. A level's offset is then the case's noise."""
+    order = np.argsort(category.codes, kind="stable")
+    is_same_level = np.diff(category.codes[order]) == 0
+    is_key = (
+        len(np.unique(rows.actual)) >= thresholds.FEWEST_IN_SLICE and is_same_level.sum() >= thresholds.FEWEST_FOR_PROXY
+    )
+    return bool(is_key and not np.diff(rows.actual[order])[is_same_level].any())
 
 
 def _has_a_hole(category: Category, rows: Predictions) -> bool:

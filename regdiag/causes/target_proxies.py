@@ -116,8 +116,8 @@ def _bins(category: Category, sources: Sources) -> str | None:
     if not cut or {ACTUAL, PREDICTION} <= {name for name, _, _ in cut}:
         return None
     name, steps, changes = cut[0]
-    # A prediction with few values may simply be made from this column.
-    if name == PREDICTION and np.count_nonzero(steps) < total / 3:
+    # A prediction with few values may simply be made from this column, and one strong flag can split it in two.
+    if name == PREDICTION and (np.count_nonzero(steps) < total / 3 or levels == 2):
         return None
     gapless = steps[changes] <= thresholds.REAL_GAP * _steps_beside(steps, changes)
     return f"bins of {name}" if gapless.mean() >= thresholds.MOST_CUTS else None

@@ -18,7 +18,7 @@ LEAST_EXCESS = 0.04  # The extra error of noisy rows that is worth reading about
 
 # Fitting a correction
 FOLDS = 5
-WINNERS_CURSE = 2  # A gain of three standard errors is promised at 82%, and one of ten at 98%.
+WINNERS_CURSE = 0.5  # A gain of two standard errors is promised at 89%, and one of five at 98%.
 CARRIES_OVER = 0.5  # A gain holds only here if other stretches, or other series, give under this much of it.
 ROWS_PER_LEVEL, SMALL_PLACE = 40, 0.05  # It is fitted to so many rows for each level, and to all of a place this small.
 GRID_PIECES, ROWS_PER_GRID_PIECE = (40, 16, 7), 10  # Along each number, in a grid of one, two and three axes.
@@ -71,6 +71,7 @@ CALIBRATION_PREFERENCE = 1.12  # The strongest feature mirrors the prediction, a
 VERY_TIMID, TIMID_PREFERENCE = 1.5, 1.4  # Such a slope comes from the whole fit, whichever column shows it best.
 ONLY_A_TREND, TREND_PREFERENCE = 0.95, 0.9  # A prediction that follows time so closely mirrors what happens in time.
 RAMP_PREFERENCE = 0.97  # A jump, or a creep from the start, is the plainer story.
+PLACE_PREFERENCE = 0.99  # A pattern that is made for such a place tells it better.
 SEASON_PREFERENCE = 0.93  # A column that carries the same rhythm is the more direct fix.
 PARTIAL_PREFERENCE = 0.95  # Only a clear gain justifies the less direct correction.
 SPREAD_COLUMN_PREFERENCE = 0.7  # Again, the strongest feature mirrors the prediction.
@@ -106,6 +107,7 @@ MOST_LEVELS_BY_HOUR = 500
 # Time
 LEAST_PERIODS = 1.9  # What happened once is an episode.
 LEAST_YEARS = 0.95  # Few test sets hold two, and after one the seasons are the likeliest reading.
+SMOOTH_YEAR = 0.7  # Of the months' gain. In a single year, two harmonics must give so much, or it only wanders.
 STEP_PERIODS, LEAST_STEP_PERIODS = (4, 7, 12, 24), 4  # Step numbers carry no calendar, and a guess must recur more.
 FEWEST_DRIFT_STEPS = 4  # With fewer times, a creep cannot be told from a jump.
 RAMP_STARTS = tuple(share / 100 for share in (*range(20, 91, 5), 94, 97))  # Of the rows.
@@ -193,7 +195,7 @@ NOISE_RATIO, LOCAL_NOISE_RATIO = 1.7, 1.5  # A level's errors over the others', 
 FEWEST_NOISY, MOST_NOISY = 15, 0.6
 
 # Columns from after the fact
-HINDSIGHT_SURE = 4.0  # Standard errors by which a column with such a name must know the error.
+KNOWS_THE_ERROR, HINDSIGHT_SURE = 2.5, 4.0  # Standard errors, for a name that hints at the error, and at the actual.
 THROUGH_THE_ACTUAL = 0.5  # It follows the error at least this much as steeply as it follows the prediction.
 HOLE = 0.25  # Of the small errors that a level with its spread should have.
 RIVAL_ERROR, RIVAL_SCALE = (

@@ -10,10 +10,11 @@ PREDICTION = frozenset(
     " estimate estimated oof".split()
 )
 MODEL = frozenset(
-    "model baseline benchmark naive snaive persistence challenger champion candidate ensemble blend stack stacked arima"
-    " sarima sarimax ets ces theta holt winters croston tbats mstl prophet lstm gru rnn cnn mlp nn ann tcn tft nbeats"
-    " nhits deepar transformer chronos xgb xgboost lgb lgbm lightgbm gbm gbr gbdt catboost boost boosting rf forest"
-    " tree ols lr linear linreg ridge lasso elasticnet svr svm knn glm gam regression regressor".split()
+    "model models baseline benchmark naive snaive persistence climatology walk challenger champion candidate ensemble"
+    " blend stack stacked arima sarima sarimax ets ces theta holt winters croston tbats mstl prophet lstm gru rnn cnn"
+    " mlp nn ann tcn tft nbeats nhits deepar transformer chronos xgb xgboost lgb lgbm lightgbm gbm gbr gbdt catboost"
+    " boost boosting rf forest tree ols lr linear linreg ridge lasso elasticnet svr svm knn glm gam regression"
+    " regressor".split()
 )
 ACTUAL = frozenset(
     "actual actuals observed obs true truth real realised realized measured outcome final result".split()

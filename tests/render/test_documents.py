@@ -63,6 +63,7 @@ def test_the_pdf_has_its_header_numbers_bookmarks_and_record(flawed):
         "Over time",
         "Segments",
         "Root-cause hypotheses",
+        "Slices",
         "Appendix",
     ]
     assert reader.attachments["regdiag-record.json"] == [flawed.to_json().encode()]

@@ -30,8 +30,8 @@ def best_calendar(dates: list[str], score: Floats) -> Calendar | None:
     fits = {}
     for code in holidays.list_supported_countries(include_aliases=False):
         if not getattr(holidays, code).get_entity().parent_entity:  # A territory would tie with its state.
-            off = list(_off(_holidays(code, recent, last), scores))
-            fits[code] = sum(gain for _, _, gain in off), {day for _, days, _ in off for day in days}
+            found = list(_off(_holidays(code, recent, last), scores))
+            fits[code] = sum(gain for _, _, gain in found), {day for _, days, _ in found for day in days}
     code = max(fits, key=lambda one: fits[one][0])
     gain, days = fits[code]
     odd = {day: value**2 for day, value in scores.items() if value > thresholds.ODD_DAY and int(day[:4]) >= recent}
@@ -45,7 +45,8 @@ def best_calendar(dates: list[str], score: Floats) -> Calendar | None:
     every = _holidays(code, first, min(last + thresholds.YEARS_AHEAD, date.max.year))
     name = re.sub("(?<=[a-z])(?=[A-Z])", " ", getattr(holidays, code).get_entity().__base__.__name__)
     country = f"the {name}" if name.startswith(("United", "Netherlands", "Philippines")) else name
-    return Calendar(country if is_clear else None, {name: every[name] for name, _, _ in _off(every, scores)})
+    off = {name: every[name] for name, _, _ in _off(every, scores)}
+    return Calendar(country if is_clear else None, off) if off else None
 
 
 def _off(calendar: Holidays, scores: dict[str, float]) -> Iterator[tuple[str, list[str], float]]:

@@ -42,7 +42,9 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _is_more_than_a_factor(tilt: Pattern, multiple: float, sample: Sample) -> bool:
-    if not sample.is_a_factor(Shape.of(sample.rows)):
+    # Where the actual does not follow the prediction at all, any line lowers the error.
+    follows = correlation(sample.rows.actual, sample.rows.predicted) * np.sqrt(sample.size) > thresholds.NO_SKILL_SURE
+    if not follows or not sample.is_a_factor(Shape.of(sample.rows)):
         return True
     factor = sample.fit(sample.rows.predicted)[0] * sample.rows.predicted
     beyond = Shape((), tilt.shape.values * multiple + sample.mean(sample.residual) - factor)

@@ -11,21 +11,40 @@ from regdiag.causes.columns import Grouping
 from regdiag.causes.corrections import levels_of
 from regdiag.causes.finding import Finding
 from regdiag.causes.remedies import Remedy
-from regdiag.causes.residual_state import Errors, Sample
+from regdiag.causes.residual_state import Errors, Levels, Sample
 from regdiag.causes.scoring import Pattern
+from regdiag.data.rows import DAY
+from regdiag.stats.regression import least_squares
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
     for number, cycle in enumerate(cycles := sample.columns.cycles):
         levels = sample.centred.by(cycle.codes)
         is_sizeable = levels.gain.sum() >= sample.least
-        if is_sizeable and np.sum(levels.rows >= sample.columns.fewest) >= 2:
+        if (
+            is_sizeable
+            and (_repeats(cycle, sample) or _is_smooth(levels))
+            and np.sum(levels.rows >= sample.columns.fewest) >= 2
+        ):
             shape, parameters = sample.group_means(cycle), int(np.count_nonzero(levels.rows)) - 1
             columns, describe = (sample.rows.timeline.name,), partial(_describe, cycle)
             pattern = Pattern("seasonality", columns, shape, describe, parameters, len(cycles), number)
             yield replace(
                 pattern, remedy=Remedy(axes=(cycle.source,)), is_centred=True, preference=thresholds.SEASON_PREFERENCE
             )
+
+
+def _repeats(cycle: Grouping, sample: Sample) -> bool:
+    return cycle.name != "month" or np.ptp(sample.rows.timeline.values) >= thresholds.LEAST_PERIODS * 365 * DAY
+
+
+def _is_smooth(months: Levels) -> bool:
+    angles = np.outer((1, 2), np.arange(len(months.mean))) * np.pi / 6
+    waves = np.vstack([np.sin(angles), np.cos(angles)])
+    along = waves @ (months.mass * months.mean)
+    return bool(
+        along @ least_squares((waves * months.mass) @ waves.T, along) > thresholds.SMOOTH_YEAR * months.gain.sum()
+    )
 
 
 def _describe(cycle: Grouping, errors: Errors, sample: Sample) -> Finding:
@@ -35,4 +54,6 @@ def _describe(cycle: Grouping, errors: Errors, sample: Sample) -> Finding:
     highest, lowest = cycle.labels[peak], cycle.labels[trough]
     facts = {"cycle": cycle.name, "peak": highest, "trough": lowest, "means": levels.mean[ends]}
     plot = figures.by_level(cycle.name, cycle.labels, levels, shown, errors.rows, in_order=True)
-    return Finding("seasonality", facts, plot, conditions=(cycle.condition(),))
+    return Finding(
+        "seasonality" if _repeats(cycle, sample) else "seasonality.once", facts, plot, conditions=(cycle.condition(),)
+    )
