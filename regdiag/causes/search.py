@@ -1,7 +1,8 @@
 """The search: broken pipelines first, then corrections that compete for the error left, then its spread."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -38,7 +39,7 @@ from regdiag.causes.patterns import (
 )
 from regdiag.causes.pricing import Priced, priced
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.causes.scoring import Pattern, assess, winner
+from regdiag.causes.scoring import Fit, Pattern, assess, winner
 from regdiag.causes.slices.listing import listed
 from regdiag.causes.slices.search import Found, find_places
 from regdiag.causes.spread import heteroscedasticity, segment_noise
@@ -179,19 +180,16 @@ class Search:
         self.places, smooth = find_places(first, sample, is_quick=True), first
         while len(tried) <= thresholds.MOST_HYPOTHESES > len(self.findings) and self.sample.total > sample.least:
             part = max(fraction(self.sample.least, sample.least), thresholds.LEAST_LATER)
-            patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
-            fits = [assess(one, self.sample) for one in patterns if not self._is_tried(one, tried)]
-            fits += (
-                fit
-                for fit in place.fits(self.places, self.errors, self.sample)
-                if not self._is_tried(fit.pattern, tried)
-            )
-            if (best := winner([fit for fit in fits if fit.counts(part * sample.least)])) is None:
-                break
-            tried.add((best.pattern.kind, best.pattern.columns, best.pattern.level))
+            fits = [fit for fit in self._fits(tried) if fit.counts(part * sample.least)]
             whole = self.errors.at(sample.positions, sample.columns) if self.sample.size < sample.size else self.sample
             # Some slack, because the sample put it over the line.
-            if fix := priced(best.pattern, self.errors, whole, 0.75 * part * first.least):
+            best, fix = _best_priced(
+                fits, partial(priced, errors=self.errors, sample=whole, least=0.75 * part * first.least)
+            )
+            if best is None:
+                break
+            tried.add((best.pattern.kind, best.pattern.columns, best.pattern.level))
+            if fix:
                 # Each price assumes the fixes before it, so corrections keep their order in the ranking.
                 priority = min(priority, max(best.fresh_gain, best.pattern.excess) / sample.total)
                 self._accept(best.pattern, fix, priority)
@@ -200,6 +198,13 @@ class Search:
         if smooth is not first or first.size > thresholds.SAMPLE_ROWS:
             self.places = find_places(smooth, sample)
         return priority
+
+    def _fits(self, tried: Collection[object]) -> Iterator[Fit]:
+        patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
+        yield from (assess(one, self.sample) for one in patterns if not self._is_tried(one, tried))
+        yield from (
+            fit for fit in place.fits(self.places, self.errors, self.sample) if not self._is_tried(fit.pattern, tried)
+        )
 
     def _is_tried(self, pattern: Pattern, tried: Collection[object]) -> bool:
         """Under other losses one step does not fit every level exactly, and what it leaves is the same cause."""
@@ -225,6 +230,20 @@ class Search:
         if self.hides_prices:
             finding = replace(finding, price=None, facts={**finding.facts, "hides_price": True})
         self.findings.append((finding, Scene.of(self.errors, self.sample.rows, is_adjusted=self.is_adjusted)))
+
+
+def _best_priced(fits: list[Fit], price: Callable[[Pattern], Priced | None]) -> tuple[Fit | None, Priced | None]:
+    """A pattern that does not carry over, such as the months of one year, may stand in for a feature that does."""
+    if (best := winner(fits)) is None:
+        return None, None
+    if (fix := price(best.pattern)) and fix.correction is None and best.pattern.broken is None:
+        features = [
+            fit for fit in fits if fit.pattern.kind == "missed_feature" and fit.pattern.columns != best.pattern.columns
+        ]
+        rival = winner([fit for fit in features if fit.merit > thresholds.LASTING_FIRST * best.merit])
+        if rival and (lasting := price(rival.pattern)) and lasting.correction:
+            return rival, lasting
+    return best, fix
 
 
 def _is_smooth(pattern: Pattern) -> bool:

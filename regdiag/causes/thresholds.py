@@ -31,7 +31,7 @@ FEWEST_FOR_SURFACE, MOST_SURFACE_LEVELS, MOST_CROSSED = 300, 60, 12  # Rows, lev
 SCREEN_PARTS, SURFACES_FITTED = {2: 8, 3: 4}, {2: 2, 3: 2}  # By the number of axes.
 CELL_LUCK, SCREENED_JOINT = 1.1, 0.1  # Rows' worth that a cell gains by chance; and the part of a least gain needed.
 JOINT_LUCK, LEAST_JOINT = 6, 0.05  # What needs all the axes at once: in rows' worth, and of the surface's whole gain.
-SURFACE_PREFERENCE = (0.85, 0.75, 0.65)  # By the columns named. A reader pays for each.
+SURFACE_PREFERENCE = (0.85, 0.75, 0.5)  # By the columns named. A reader pays for each.
 
 # Headroom
 FEWEST_FOR_HEADROOM, HEADROOM_ROWS = 100, 4_000  # So many rows held out fix it to about two points.
@@ -58,6 +58,7 @@ END_SHARES, MOST_WITH_MIDDLES = (0.2, 0.8), 40  # In a cross, a number's ends. W
 STARTS_A_CROSS, HOPELESS, MOST_FAILED_CLIMBS, SLICE_ROUNDS = 3, 4.0, 5, 6  # Hopeless: a merit so far below chance.
 SLICE_OVERLAP, NEARLY_AS_GOOD = 0.1, 0.7  # A likelihood half as great is nearly as good.
 ALSO_OFF = 0.45  # A condition is idle if the rows that it leaves out are off by this much of the same.
+BROKEN_AROUND = 2.0  # A place is no cause if the rest of one of its levels errs so many times as much as other rows.
 OWN_EFFECT = 0.6  # Of a place's offset, that its conditions one by one must leave for it to be a cause.
 RARE_ROWS = 30  # A place with fewer rows in the sample is weighed on all rows.
 
@@ -71,7 +72,9 @@ CALIBRATION_PREFERENCE = 1.12  # The strongest feature mirrors the prediction, a
 VERY_TIMID, TIMID_PREFERENCE = 1.5, 1.4  # Such a slope comes from the whole fit, whichever column shows it best.
 ONLY_A_TREND, TREND_PREFERENCE = 0.95, 0.9  # A prediction that follows time so closely mirrors what happens in time.
 RAMP_PREFERENCE = 0.97  # A jump, or a creep from the start, is the plainer story.
-PLACE_PREFERENCE = 0.99  # A pattern that is made for such a place tells it better.
+PLACE_PREFERENCE = 0.93  # For each condition after the first.
+BROKEN_FIRST = 0.5  # With this much of its merit, a broken level comes before any cross of columns.
+LASTING_FIRST = 0.5  # With this much, a missed feature whose gain lasts comes before a pattern whose gain does not.
 SEASON_PREFERENCE = 0.93  # A column that carries the same rhythm is the more direct fix.
 PARTIAL_PREFERENCE = 0.95  # Only a clear gain justifies the less direct correction.
 SPREAD_COLUMN_PREFERENCE = 0.7  # Again, the strongest feature mirrors the prediction.

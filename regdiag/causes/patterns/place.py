@@ -31,13 +31,17 @@ def fits(places: Sequence[Found], errors: Errors, sample: Sample) -> Iterator[Fi
         kind = "segment_bias" if not is_ranges else "interaction" if columns[1:] else "missed_feature"
         shape, tries = place.shape(sample.rows), thresholds.STEPS_TRIED ** len(columns)
         pattern = Pattern(kind, columns, shape, partial(_describe, place, kind), 1, tries, -1 - number)
-        pattern = replace(pattern, preference=thresholds.PLACE_PREFERENCE)
+        pattern = replace(pattern, is_cross=True, preference=thresholds.PLACE_PREFERENCE ** (len(columns) - 1))
         pattern = replace(pattern, goes_on=all(one.high is None for one in place.factors if one.of == "time"))
         if sample.size < errors.size and shape.values.sum() < thresholds.RARE_ROWS:
             there = errors.take(rows)
             gain = there.fit(np.ones(len(rows)))[1] * fraction(sample.mass, errors.mass)
             yield Fit(pattern, gain, gain * thresholds.LEVEL_PREFERENCE, 0)
-        elif columns[1:] and _is_more_than_a_corner(place, shape, sample):  # Other patterns do better in one column.
+        elif (
+            columns[1:]
+            and _is_more_than_a_corner(place, shape, sample)
+            and not _lies_in_a_broken_level(place, shape, sample)
+        ):  # Other patterns do better in one column.
             yield assess(offset_or_factor(pattern, sample), sample)
 
 
@@ -46,6 +50,17 @@ def _is_more_than_a_corner(place: Place, shape: Shape, sample: Sample) -> bool:
     terms = np.array([np.ones(sample.size), *(one.inside(sample.rows) for one in place.each), shape.values])
     own = least_squares((terms * sample.weight) @ terms.T, terms @ sample.weighted)[-1]
     return bool(own * np.sign(mean := sample.fit(shape.values)[0]) > thresholds.OWN_EFFECT * abs(mean))
+
+
+def _lies_in_a_broken_level(place: Place, shape: Shape, sample: Sample) -> bool:
+    size = np.abs(sample.residual) / np.sqrt(sample.local_variance + 1e-300)
+    levels = (one.inside(sample.rows) for one in place.each if one.factors[0].of in ("level", "missing"))
+    sides = ((size[level & (shape.values == 0)], size[~level]) for level in levels)
+    return any(
+        len(rest) and np.median(rest) > thresholds.BROKEN_AROUND * np.median(others)
+        for rest, others in sides
+        if len(others)
+    )
 
 
 def _describe(place: Place, kind: str, errors: Errors, sample: Sample) -> Finding:

@@ -39,12 +39,14 @@ def propose(sample: Sample) -> Iterator[Pattern]:
                 partial(describe_surface, chosen, _kind(named), min(fraction(trial.joint_gain, trial.fresh_gain), 1)),
             )
             pattern = Pattern(_kind(named), columns, shape, describe, 1, math.comb(len(variables), len(chosen)))
+            pattern = replace(pattern, is_cross=True)
             preference = thresholds.SURFACE_PREFERENCE[len(named) - 1]
             yield replace(pattern, level=100 + len(chosen), is_centred=True, remedy=remedy, preference=preference)
 
 
 def _kind(named: Sequence[Variable]) -> str:
-    if all(one.is_cycle for one in named):
+    """They come strongest first."""
+    if named[0].is_cycle:
         return "seasonality"
     return "interaction" if named[1:] else "segment_bias" if named[0].cuts is None else "missed_feature"
 

@@ -134,8 +134,9 @@ def _standing_apart(
         if is_open and cells.merit(cell) > 0:
             place = exact_place(cell, cells, scored.rows)
             inside = place.inside(scored.rows)
-            evidence = cells.evidence_in(np.flatnonzero(inside))
-            inflation = variance_inflation(scored.residual[inside].mean() * inside, scored) if evidence else 1
+            if not (evidence := cells.evidence_in(np.flatnonzero(inside))):
+                continue
+            inflation = variance_inflation(scored.residual[inside].mean() * inside, scored)
             # Beyond what its own variance accounts for.
             evidence /= cells.variance_around(cell) * max(inflation / max(scored.residual[inside].var(), 1), 1)
             if (merit := evidence - cells.terms.cost(cell)) > -math.log(thresholds.SLICE_ALARM):
