@@ -35,6 +35,8 @@ class Evaluation:
     """Each part is worked out when it is first asked for, so a baseline gets no plots."""
 
     scores: Scores
+    # Without the slices and the headroom, which nobody reads of a baseline.
+    is_brief: bool = False
 
     @cached_property
     def _series(self) -> TimeSeries | str:
@@ -49,7 +51,7 @@ class Evaluation:
     @cached_property
     def causes(self) -> Causes:
         forecast, _ = self.scores.forecast, self._checks
-        return find_causes(forecast.rows, forecast.withheld.keys() | forecast.renamed.values())
+        return find_causes(forecast.rows, forecast.withheld.keys() | forecast.renamed.values(), is_brief=self.is_brief)
 
     @cached_property
     def plots(self) -> dict[str, Plot]:

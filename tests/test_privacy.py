@@ -23,7 +23,7 @@ def careless(table, monkeypatch):
     def worst_row(subject):
         return Check(verdict="fail", summary=f"{subject.rows.name(0)} has {SECRET}.", size=float(SECRET))
 
-    def find_causes(rows, withheld):
+    def find_causes(rows, withheld, is_brief):
         axis = charts.axis(SECRET, 0, 100)
         found = Hypothesis(kind="new_kind", title=SECRET, evidence=SECRET, verify=SECRET, fix=SECRET, at=SECRET)
         return Causes((found,), {"hypothesis_1": charts.plot(SECRET, SECRET, axis, axis)}, "", (), Headroom())

@@ -35,6 +35,10 @@ class Price:
         is_later = not math.isclose(errors.loss + errors.unfixed, errors.whole)
         return Price(min(fraction(removed, errors.whole), 1), errors.score(), errors.score(removed), None, is_later)
 
+    def only_here(self, limit: Literal["period", "series"] | None) -> "Price":
+        """With no promise for other rows. Without a limit, the gain needs another fix that has no correction."""
+        return Price(0, self.before, None, only_within=limit, within_share=self.share)
+
     @staticmethod
     def of_rows(errors: Errors, inside: Mask, *, removable: bool = True) -> "Price":
         """Rows chosen for their actual cannot fairly be left out of the metric."""

@@ -11,6 +11,7 @@ from regdiag.causes.finding import Price
 from regdiag.causes.remedies import Trial, cross_fitted, series_folds, shuffled_folds, stretch_folds
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern
+from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Ints, fraction, stratified_positions
 
 Limit = Literal["period", "series"]
@@ -34,36 +35,58 @@ def priced(pattern: Pattern, errors: Errors, sample: Sample, least: float) -> Pr
     """
     some = _fitting_rows(pattern, errors, sample)
 
-    def tried(fold: Ints) -> Trial:
-        return cross_fitted(pattern.fix, some, fold, is_centred=pattern.is_centred)
-
-    folds: dict[Limit, Ints | None] = {"period": stretch_folds(some.rows)}
-    folds["series"] = series_folds(pattern.fix, some.rows)
-    trials = {limit: tried(fold) for limit, fold in folds.items() if fold is not None}
-    limit = min(trials, key=lambda one: trials[one].fresh_gain, default=None)
-    strict = trial = trials[limit] if limit else tried(shuffled_folds(some.rows))
-    plain_gain = some.fit(pattern.on(some).values)[1] if limit else 0
-    if limit and strict.fresh_gain < thresholds.CARRIES_OVER * plain_gain:
-        within = tried(shuffled_folds(some.rows))
-        trial = within if strict.fresh_gain < thresholds.CARRIES_OVER * within.fresh_gain else strict
+    is_in_time = any(factor.of == "time" or not pattern.goes_on for factor in pattern.fix.factors)
+    trial, doubt, limit = _validated(pattern, some, looks_ahead=not is_in_time)
     if trial.fresh_gain <= 0:
         return None
     shape, left, removed = _applied(trial, some, errors)
     survives = min(fraction(trial.fresh_gain, trial.gain), 1)
-    # The best of many unsure gains is too high, so each is shrunk by its own uncertainty.
-    fresh = removed * survives / (1 + thresholds.WINNERS_CURSE * trial.fresh_variance / trial.fresh_gain**2)
     if (removed if errors.is_squared else errors.fit(shape.values)[1]) * survives < least:
         return None
     # Ties can put a right quantile's actuals on one side, and then no shift lowers the loss.
     if errors.rows.claim.quantile and removed < thresholds.LEAST_PINBALL * errors.loss:
         return None
-    price, correction = Price.of_correction(errors, fresh), shape
-    if any(factor.of in ("time", "date") for factor in pattern.fix.factors):
-        price = replace(price, only_within=None if pattern.goes_on else "period")
-    elif trial is not strict:
-        price = replace(Price.of_correction(errors, 0), only_within=limit, within_share=price.share)
-        return Priced(price, shape, replace(left, unfixed=errors.unfixed + removed), None)
-    return Priced(price, shape, replace(left, unfixed=errors.unfixed + removed - fresh), correction)
+    # The best of many unsure gains is too high, so each is shrunk by its own uncertainty.
+    fresh = removed * survives / (1 + thresholds.WINNERS_CURSE * doubt / trial.fresh_gain**2)
+    price = Price.of_correction(errors, fresh)
+    if limit and not is_in_time:
+        return Priced(price.only_here(limit), shape, replace(left, unfixed=errors.unfixed + removed), None)
+    price = replace(price, only_within=None if pattern.goes_on else "period")
+    return Priced(price, shape, replace(left, unfixed=errors.unfixed + removed - fresh), shape)
+
+
+def _validated(pattern: Pattern, some: Errors, *, looks_ahead: bool) -> tuple[Trial, float, Limit | None]:
+    """The strictest trial, with the variance of its gain. If that loses too much: one on like rows, and the limit."""
+
+    def tried(fold: Ints) -> Trial:
+        return cross_fitted(pattern.fix, some, fold, is_centred=pattern.is_centred)
+
+    def variance(trial: Trial, groups: Ints | None = None) -> float:
+        apart = trial.fresh_gains - trial.fresh_gains.mean()
+        return float(max(apart @ apart, 0 if groups is None else np.sum(sums(groups, apart) ** 2) * looks_ahead))
+
+    folds: dict[Limit, Ints | None] = {
+        "period": stretch_folds(some.rows),
+        "series": series_folds(pattern.fix, some.rows),
+    }
+    trials = {limit: tried(fold) for limit, fold in folds.items() if fold is not None}
+    if not trials:
+        return (trial := tried(shuffled_folds(some.rows))), variance(trial), None
+    limit = min(trials, key=lambda one: trials[one].fresh_gain)
+    # Series that wander agree with some column by chance, in some stretches and not in others.
+    doubt = variance(strict := trials[limit], folds[limit])
+    carried = strict.fresh_gain - thresholds.STRETCH_DOUBT * np.sqrt(max(doubt - variance(strict), 0))
+    if looks_ahead and (stretch := folds["period"]) is not None:
+        # A stretch between two others is easier than the future. The last one has only the past to go by.
+        last, gains = stretch == stretch.max(), trials["period"].fresh_gains
+        ahead = gains[last].sum() + thresholds.AHEAD_DOUBT * np.sqrt(last.sum()) * gains[last].std()
+        if (ahead := ahead / last.mean()) < thresholds.CARRIES_AHEAD * carried:
+            limit, carried = "period", ahead
+    if carried < thresholds.CARRIES_OVER * some.fit(pattern.on(some).values)[1]:
+        within = tried(shuffled_folds(some.rows))
+        if carried < thresholds.CARRIES_OVER * within.fresh_gain:
+            return within, variance(within), limit
+    return strict, doubt, None
 
 
 def _applied(trial: Trial, some: Errors, errors: Errors) -> tuple[Shape, Errors, float]:

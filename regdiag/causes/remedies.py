@@ -43,12 +43,15 @@ class Trial(NamedTuple):
     shape: Shape
     # For each row, the correction as fitted without its fold.
     held_out: Floats
-    # The squared error that each removes.
+    # The squared error that the first removes, and that the second removes from each row.
     gain: float
-    fresh_gain: float
-    fresh_variance: float
+    fresh_gains: Floats
     # The part of the fresh gain that needs all the axes at once.
     joint_gain: float
+
+    @property
+    def fresh_gain(self) -> float:
+        return float(self.fresh_gains.sum())
 
 
 def cross_fitted(remedy: Remedy, errors: Errors, fold: Ints, *, is_centred: bool) -> Trial:
@@ -75,7 +78,7 @@ def cross_fitted(remedy: Remedy, errors: Errors, fold: Ints, *, is_centred: bool
         fitted, shape = _regressed(target, trained, [shape, *neighbours], [fitted, *(one.values for one in neighbours)])
     held_out = fitted[fold, np.arange(len(rows))]
     gains, fresh = (errors.weight * one * (2 * target - one) for one in (shape.values, held_out))
-    return Trial(shape, held_out, float(gains.sum()), float(fresh.sum()), float(len(fresh) * fresh.var()), joint_gain)
+    return Trial(shape, held_out, float(gains.sum()), fresh, joint_gain)
 
 
 def _regressed(target: Floats, trained: Floats, shapes: list[Shape], lines: list[Floats]) -> tuple[Floats, Shape]:

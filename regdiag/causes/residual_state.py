@@ -16,7 +16,7 @@ from regdiag.data.rows import Predictions
 from regdiag.losses import SQUARED_ERROR, Loss
 from regdiag.stats.groups import means, sums
 from regdiag.stats.lags import lag_pairs
-from regdiag.stats.numeric import Floats, Ints, Mask, fraction, lowest_point, ratio, stratified_positions
+from regdiag.stats.numeric import Floats, Ints, Mask, correlation, fraction, lowest_point, ratio, stratified_positions
 
 
 @dataclass(frozen=True)
@@ -217,6 +217,10 @@ class Errors:
         left = self.minus(symptom)
         return replace(left, unfixed=self.unfixed + self.loss - left.loss)
 
+    def restored(self) -> Errors:
+        """The model's own errors again, on the rows that are kept."""
+        return replace(self.worked_on(self.rows.claim.working, self.rows.predicted), unfixed=0)
+
     def without(self, rows: Mask) -> Self:
         return replace(self, weight=np.where(rows, 0.0, self.weight))
 
@@ -285,10 +289,19 @@ class Sample(Errors):
     def predicted_counts(self) -> tuple[Floats, Ints]:
         return np.unique(self.rows.predicted, return_counts=True)
 
-    def only(self, inside: Mask) -> Sample:
+    def less(self, rows: Mask, fewest: int) -> Sample:
+        """Without these rows, unless too few would be left."""
+        if np.count_nonzero(inside := ~rows) < fewest:
+            return self
         return replace(
             self.at(np.flatnonzero(inside), Columns(self.rows.take(inside))), positions=self.positions[inside]
         )
+
+    @cached_property
+    def is_only_a_trend(self) -> bool:
+        """Whether the prediction does little but rise or fall with time."""
+        time = self.rows.time
+        return time is not None and abs(correlation(time.values, self.rows.predicted)) > thresholds.ONLY_A_TREND
 
     def is_a_factor(self, place: Shape) -> bool:
         """Whether a place's errors are clearly more like a percentage of the prediction than like an offset."""

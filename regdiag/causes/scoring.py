@@ -33,8 +33,8 @@ class Pattern:
     is_centred: bool = False
     # How to fit it afresh, where that is more than a multiple of the shape.
     remedy: Remedy | None = None
-    # Whether it is a free shape or a place over several columns, which can imitate almost anything.
-    is_cross: bool = False
+    # Whether it is a free shape over several columns, which can imitate almost anything.
+    is_surface: bool = False
     # For a pattern in time, whether it is still there when the period ends.
     goes_on: bool = True
     # The rows in which the model is broken and not just offset, and its error there beyond the usual.
@@ -91,7 +91,7 @@ def winner(fits: list[Fit]) -> Fit | None:
     is_beaten = any(fit.pattern.kind == "missed_feature" and fit.merit > own_merit for fit in others)
     # An input that goes bad in one level makes the error there follow every column that resembles it.
     broken = (fit for fit in others if fit.pattern.broken is not None)
-    is_beaten |= leader.pattern.is_cross and any(fit.merit > thresholds.BROKEN_FIRST * leader.merit for fit in broken)
+    is_beaten |= leader.pattern.is_surface and any(fit.merit > thresholds.BROKEN_FIRST * leader.merit for fit in broken)
     return winner(others) if is_beaten else leader
 
 

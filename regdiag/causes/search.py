@@ -1,10 +1,7 @@
 """The search: broken pipelines first, then corrections that compete for the error left, then its spread."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
-
-import numpy as np
 
 from regdiag.causes import thresholds
 from regdiag.causes.faults import (
@@ -21,27 +18,10 @@ from regdiag.causes.faults import (
 )
 from regdiag.causes.finding import Fault, Finding, cleared_signs
 from regdiag.causes.headroom import headroom
-from regdiag.causes.patterns import (
-    autocorrelation,
-    bad_input,
-    bias,
-    drift,
-    interaction,
-    level_shift,
-    miscalibration,
-    missed_feature,
-    place,
-    seasonality,
-    segment_bias,
-    segment_hours,
-    special_days,
-    surface,
-)
-from regdiag.causes.pricing import Priced, priced
+from regdiag.causes.patterns import autocorrelation
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.causes.scoring import Fit, Pattern, assess, winner
+from regdiag.causes.selection import Selection
 from regdiag.causes.slices.listing import listed
-from regdiag.causes.slices.search import Found, find_places
 from regdiag.causes.spread import heteroscedasticity, segment_noise
 from regdiag.causes.spread.sizes import Spread, Unevenness
 from regdiag.causes.stories import Scene, describe_search, told
@@ -62,22 +42,6 @@ FAULTS: list[Callable[[Errors, Sample], Fault | None]] = [
     prediction_cap.find,
     target_cap.find,
 ]
-# In any order: they compete.
-PATTERNS: list[Callable[[Sample], Iterable[Pattern]]] = [
-    bias.propose,
-    miscalibration.propose,
-    missed_feature.propose,
-    interaction.propose,
-    segment_bias.propose,
-    segment_hours.propose,
-    bad_input.propose,
-    level_shift.propose,
-    level_shift.propose_episodes,
-    drift.propose,
-    seasonality.propose,
-    special_days.propose,
-    surface.propose,
-]
 SPREADS: list[Callable[[Spread], Iterable[Unevenness]]] = [heteroscedasticity.propose, segment_noise.propose]
 
 
@@ -92,8 +56,11 @@ class Causes:
     headroom: Headroom
 
 
-def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
-    """Why is the model off, where, and what would fixing that gain? `withheld` are the columns with hidden labels."""
+def find_causes(rows: Predictions, withheld: Collection[str] = (), *, is_brief: bool = False) -> Causes:
+    """Why is the model off, where, and what would fixing that gain?
+
+    `withheld` are the columns with hidden labels. A brief search gives only the hypotheses.
+    """
     fewest = max(2 * rows.smallest_group, thresholds.FEWEST_TO_SEARCH)
     if len(rows.dated) < fewest:
         why = f"takes at least {fewest} rows"
@@ -113,9 +80,12 @@ def find_causes(rows: Predictions, withheld: Collection[str] = ()) -> Causes:
     ranked = [(replace(one, signs=tuple(sign for sign in one.signs if sign not in own)), at) for one, at in ranked]
     tales = [told(finding, scene, withheld) for finding, scene in ranked]
     plots = {hypothesis_plot(rank): plot for rank, (_, plot) in enumerate(tales, 1)}
-    searched, slices = describe_search(rows.dated, finished=finished), listed(search.places, rows)
+    hypotheses, searched = tuple(one for one, _ in tales), describe_search(rows.dated, finished=finished)
+    if is_brief:
+        return Causes(hypotheses, plots, searched, None, Headroom())
+    slices = listed(search.selection.places() if search.selection else (), rows)
     room = headroom(start, [(one.correction, one.price.share) for one, _ in ranked if one.correction and one.price])
-    return Causes(tuple(one for one, _ in tales), plots, searched, slices, room)
+    return Causes(hypotheses, plots, searched, slices, room)
 
 
 @dataclass
@@ -125,7 +95,7 @@ class Search:
     fewest: int
     findings: list[tuple[Finding, Scene]]
     distortions: list[Callable[[Predictions], Mask]] = field(default_factory=list)
-    places: list[Found] = field(default_factory=list)
+    selection: Selection | None = None
     is_adjusted: bool = False
     # Set once fewer rows are left out than a figure may describe: any later score would give their error away.
     hides_prices: bool = False
@@ -166,7 +136,7 @@ class Search:
         if rows.has_coarse_quantiles or (rows.claim.quantile and not rows.intervals):
             return
         for distorts in self.distortions:
-            fresh = self._without(fresh, distorts(fresh.rows))
+            fresh = fresh.less(distorts(fresh.rows), self.fewest)
         spread, proposers = Spread.of(fresh), list(SPREADS)
         while found := [(one, propose) for propose in proposers for one in propose(spread)]:
             best, proposer = max(found, key=lambda pair: pair[0].merit)
@@ -175,51 +145,12 @@ class Search:
             spread = spread.evened(best.groups)
 
     def _find_corrections(self) -> float:
-        """Forward selection, while any correction is worth a reader's time. Returns the last one's priority."""
-        first, sample, tried, priority = self.errors, self.sample, set[object](), 1.0
-        self.places, smooth = find_places(first, sample, is_quick=True), first
-        while len(tried) <= thresholds.MOST_HYPOTHESES > len(self.findings) and self.sample.total > sample.least:
-            part = max(fraction(self.sample.least, sample.least), thresholds.LEAST_LATER)
-            fits = [fit for fit in self._fits(tried) if fit.counts(part * sample.least)]
-            whole = self.errors.at(sample.positions, sample.columns) if self.sample.size < sample.size else self.sample
-            # Some slack, because the sample put it over the line.
-            best, fix = _best_priced(
-                fits, partial(priced, errors=self.errors, sample=whole, least=0.75 * part * first.least)
-            )
-            if best is None:
-                break
-            tried.add((best.pattern.kind, best.pattern.columns, best.pattern.level))
-            if fix:
-                # Each price assumes the fixes before it, so corrections keep their order in the ranking.
-                priority = min(priority, max(best.fresh_gain, best.pattern.excess) / sample.total)
-                self._accept(best.pattern, fix, priority)
-                smooth = smooth.corrected(fix.shape.values) if _is_smooth(best.pattern) else smooth
-        # The ends of a missed curve would crowd out the real places.
-        if smooth is not first or first.size > thresholds.SAMPLE_ROWS:
-            self.places = find_places(smooth, sample)
+        """Returns the last one's priority."""
+        self.selection, priority = Selection(self.errors, self.sample, self.fewest), 1.0
+        for finding, errors, sample in self.selection.steps(thresholds.MOST_HYPOTHESES - len(self.findings)):
+            self._move_on(finding, errors, sample)
+            priority = finding.priority
         return priority
-
-    def _fits(self, tried: Collection[object]) -> Iterator[Fit]:
-        patterns = (pattern for propose in PATTERNS for pattern in propose(self.sample))
-        yield from (assess(one, self.sample) for one in patterns if not self._is_tried(one, tried))
-        yield from (
-            fit for fit in place.fits(self.places, self.errors, self.sample) if not self._is_tried(fit.pattern, tried)
-        )
-
-    def _is_tried(self, pattern: Pattern, tried: Collection[object]) -> bool:
-        """Under other losses one step does not fit every level exactly, and what it leaves is the same cause."""
-        levels = {pattern.level} if self.errors.is_squared else {pattern.level, None}
-        return any((pattern.kind, pattern.columns, level) in tried for level in levels)
-
-    def _accept(self, pattern: Pattern, fix: Priced, priority: float) -> None:
-        finding = replace(pattern.describe(self.errors, self.sample), columns=pattern.columns, priority=priority)
-        sample = fix.left.at(self.sample.positions, self.sample.columns)
-        # What still scatters in a broken place is the same fault, and would return under other names.
-        sample = sample if pattern.broken is None else self._without(sample, pattern.broken)
-        self._move_on(replace(finding, price=fix.price, correction=fix.correction), fix.left, sample)
-
-    def _without(self, sample: Sample, rows: Mask) -> Sample:
-        return sample.only(~rows) if np.count_nonzero(~rows) >= self.fewest else sample
 
     def _move_on(self, finding: Finding, errors: Errors, sample: Sample) -> None:
         self._add(replace(finding, signs=cleared_signs(self.sample, sample)))
@@ -230,22 +161,3 @@ class Search:
         if self.hides_prices:
             finding = replace(finding, price=None, facts={**finding.facts, "hides_price": True})
         self.findings.append((finding, Scene.of(self.errors, self.sample.rows, is_adjusted=self.is_adjusted)))
-
-
-def _best_priced(fits: list[Fit], price: Callable[[Pattern], Priced | None]) -> tuple[Fit | None, Priced | None]:
-    """A pattern that does not carry over, such as the months of one year, may stand in for a feature that does."""
-    if (best := winner(fits)) is None:
-        return None, None
-    if (fix := price(best.pattern)) and fix.correction is None and best.pattern.broken is None:
-        features = [
-            fit for fit in fits if fit.pattern.kind == "missed_feature" and fit.pattern.columns != best.pattern.columns
-        ]
-        rival = winner([fit for fit in features if fit.merit > thresholds.LASTING_FIRST * best.merit])
-        if rival and (lasting := price(rival.pattern)) and lasting.correction:
-            return rival, lasting
-    return best, fix
-
-
-def _is_smooth(pattern: Pattern) -> bool:
-    """Whether it runs through the table, and marks out no place."""
-    return not any(one.of in ("level", "missing") or (one.low, one.high) != (None, None) for one in pattern.fix.factors)

@@ -22,6 +22,11 @@ from regdiag.record.schema import SYMPTOMS, Hypothesis, Plot
 
 # In this order, so that each can use those before it.
 PARTS = ("where", "title", "evidence", "doing", "gain", "verify", "fix", "caption")
+LIMITS = {
+    "period": "within this period. A fix fitted to other stretches of time fails, so do not expect the gain after it.",
+    "series": "in these series. A fix fitted to other series fails, so do not expect the gain in new ones or later.",
+    None: "here, but only together with a fix above that does not carry over to other rows.",
+}
 CLUE = " In those rows alone the residual also follows {}, as if the model did not receive it there."
 
 
@@ -118,15 +123,12 @@ def _gain(price: Price | None, doing: str, scene: Scene) -> str:
         return ""
     loss, before, after = scene.rows.loss, scene.scored(price.before), scene.scored(price.after or 0)
     share, doing = f"{words.percent(price.share)} of the {loss.name}", doing or "Correcting it"
-    elsewhere = "after this period" if price.only_within == "period" else "in other series"
     if price.within_share is not None:
-        here, others = (
-            ("this period", "stretches of time") if price.only_within == "period" else ("these series", "series")
+        return (
+            f"{doing} would remove {words.percent(price.within_share)} of the {loss.name} {LIMITS[price.only_within]}"
         )
-        within = f"{doing} would remove {words.percent(price.within_share)} of the {loss.name} within {here}"
-        return f"{within}, but a fix fitted to other {others} loses most of that. Do not expect the gain {elsewhere}."
     if price.rows is None:
-        caution = f" That holds within this period. Do not expect it {elsewhere}." if price.only_within else ""
+        caution = " That holds within this period, and should not be expected after it." if price.only_within else ""
         doing = f"After the fixes above, {doing[0].lower()}{doing[1:]}" if price.follows_other_fixes else doing
         return f"{doing} would remove {share} and cut {loss.label} from {before} to {after}." + caution
     subject, them = ("That row holds", "it") if price.rows == 1 else (f"Those {price.rows:,} rows hold", "them")

@@ -117,10 +117,16 @@ def _bins(category: Category, sources: Sources) -> str | None:
         return None
     name, steps, changes = cut[0]
     # A prediction with few values may simply be made from this column, and one strong flag can split it in two.
-    if name == PREDICTION and (np.count_nonzero(steps) < total / 3 or levels == 2):
+    if name == PREDICTION and (np.count_nonzero(steps) < total / 3 or (levels == 2 and _has_a_dip(steps, changes[0]))):
         return None
     gapless = steps[changes] <= thresholds.REAL_GAP * _steps_beside(steps, changes)
     return f"bins of {name}" if gapless.mean() >= thresholds.MOST_CUTS else None
+
+
+def _has_a_dip(steps: Floats, cut: int) -> bool:
+    """Whether the values lie far thinner around the cut than in the middle of either side."""
+    middles = [side[len(side) // 4 : -len(side) // 4] for side in (steps[:cut], steps[cut + 1 :]) if len(side) > 3]
+    return all(steps[max(cut - 5, 0) : cut + 6].mean() > thresholds.DIP * middle.mean() for middle in middles)
 
 
 def _steps_beside(steps: Floats, changes: Ints) -> Floats:

@@ -20,6 +20,9 @@ LEAST_EXCESS = 0.04  # The extra error of noisy rows that is worth reading about
 FOLDS = 5
 WINNERS_CURSE = 0.5  # A gain of two standard errors is promised at 89%, and one of five at 98%.
 CARRIES_OVER = 0.5  # A gain holds only here if other stretches, or other series, give under this much of it.
+CARRIES_AHEAD, AHEAD_DOUBT = 0.25, 1.5  # The same for the last stretch alone, given so many standard errors.
+STRETCH_DOUBT = 1.0  # Standard errors, among the stretches or the series, that are taken off the gain first.
+SLACK = 0.75  # Of the least gain, that a price needs. The sample put it over the line.
 ROWS_PER_LEVEL, SMALL_PLACE = 40, 0.05  # It is fitted to so many rows for each level, and to all of a place this small.
 GRID_PIECES, ROWS_PER_GRID_PIECE = (40, 16, 7), 10  # Along each number, in a grid of one, two and three axes.
 GRID_TAIL, MOST_NODES = 0.002, 1_000  # Beyond the outer knots a shape is level. A larger grid would swell the record.
@@ -60,6 +63,8 @@ SLICE_OVERLAP, NEARLY_AS_GOOD = 0.1, 0.7  # A likelihood half as great is nearly
 ALSO_OFF = 0.45  # A condition is idle if the rows that it leaves out are off by this much of the same.
 BROKEN_AROUND = 2.0  # A place is no cause if the rest of one of its levels errs so many times as much as other rows.
 OWN_EFFECT = 0.6  # Of a place's offset, that its conditions one by one must leave for it to be a cause.
+FURTHER_OFF = 1.5  # A place inside another is listed if it is so many times as far off.
+DILUTED = 0.2  # A start may hold a place among other rows, so it needs only this much of the least offset.
 RARE_ROWS = 30  # A place with fewer rows in the sample is weighed on all rows.
 
 # Among counts, and among amounts, a row is a data error only if its deviance is so many times any other's.
@@ -73,7 +78,7 @@ VERY_TIMID, TIMID_PREFERENCE = 1.5, 1.4  # Such a slope comes from the whole fit
 ONLY_A_TREND, TREND_PREFERENCE = 0.95, 0.9  # A prediction that follows time so closely mirrors what happens in time.
 RAMP_PREFERENCE = 0.97  # A jump, or a creep from the start, is the plainer story.
 PLACE_PREFERENCE = 0.93  # For each condition after the first.
-BROKEN_FIRST = 0.5  # With this much of its merit, a broken level comes before any cross of columns.
+BROKEN_FIRST = 0.5  # With this much of its merit, a broken level comes before a surface.
 LASTING_FIRST = 0.5  # With this much, a missed feature whose gain lasts comes before a pattern whose gain does not.
 SEASON_PREFERENCE = 0.93  # A column that carries the same rhythm is the more direct fix.
 PARTIAL_PREFERENCE = 0.95  # Only a clear gain justifies the less direct correction.
@@ -169,7 +174,8 @@ FEWEST_HOLIDAYS, HOLIDAYS_COVER = (
     3,
     0.5,
 )  # A calendar fits if so many are off, and they hold this of the odd days' error.
-CLEAR_COUNTRY = 6  # Days' worth of error by which it must beat any calendar with other dates, to be named.
+CLEAR_COUNTRY = 6  # Days' worth of error within which calendars tie. The one with fewest holidays to spare then wins.
+IDLE_HOLIDAYS = 3  # A calendar that fits has at most so many ordinary holidays for each that is off.
 CALENDAR_DAYS, CALENDARS_TRIED, HOLIDAY_SURE = (
     90,
     10_000,
@@ -213,6 +219,7 @@ COPY, COPY_OF_SPREAD = 0.03, 0.004  # How far a copy may be off: of the typical 
 TURNS, SOME_ORDER = 0.01, 0.8  # Sorted by its source, a function turns so seldom beside a shuffle; a rounded one less.
 ROWS_PER_BIN = 5
 REAL_GAP, MOST_CUTS = 5.0, 0.9  # Bins are cut from a continuum, but in a thin tail a few cuts fall in gaps by chance.
+DIP = 2.5  # A flag that the model uses leaves few predictions between its two humps: so many times as thin.
 MOSTLY_HOLDS, ROUNDED = 0.7, 0.01  # An identity holds in so many rows, to within this share of the spread.
 SAME_PRICE = 0.0005  # Among many values a few lie close by chance. A list of prices repeats far more exactly.
 EXPONENT_ERROR = 0.15  # The largest standard error at which the actual's exponent can be called 1.

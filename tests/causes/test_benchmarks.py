@@ -34,3 +34,21 @@ def test_models_are_judged_by_what_they_claim(script):
     cases = [(model, fault) for model in claims.MODELS for fault in claims.FAULTS]
     right = [claims.is_right(*case, np.random.default_rng(number)) for number, case in enumerate(cases)]
     assert np.mean(right) >= 0.97
+
+
+def test_hidden_slices_are_found(script):
+    rates = script("hidden_slices").score(seed=11, count=30)
+    assert rates["f1"] >= 0.95
+    assert rates["false_alarm"] == 0
+
+
+def test_look_alikes_are_told_apart(script):
+    assert script("look_alikes").score(seed=11, per_case=3) >= 0.95
+
+
+def test_corrections_recover_what_boosting_does_and_keep_their_promise(script):
+    models = script("honest_models")
+    rates = models.score(seed=11, tasks=models.OPEN_TASKS[:6])
+    assert rates["recovered"] >= 0.85
+    assert min(rates["kept"], rates["headroom"]) >= 0.88
+    assert rates["harmed"] == 0

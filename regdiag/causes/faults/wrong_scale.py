@@ -55,12 +55,13 @@ def _is_more_than_timid(inverse: Inverse, sample: Sample) -> bool:
     """Predictions that lie among the actuals and vary too little are in other units only if a conversion fits."""
     if inverse.form == "line":
         return False
-    if (time := sample.rows.time) is None or np.log10(abs(inverse.slope)) % 1 == 0:
+    if not sample.is_only_a_trend or np.log10(abs(inverse.slope)) % 1 == 0:
         return True
-    trend, pair = standardised(time.values), (standardised(sample.rows.actual), standardised(sample.rows.predicted))
+    trend, *pair = (
+        standardised(one) for one in (sample.rows.timeline.values, sample.rows.actual, sample.rows.predicted)
+    )
     beyond = correlation(*(one - trend * correlation(one, trend) for one in pair))
-    is_trend = abs(correlation(pair[1], trend)) > thresholds.ONLY_A_TREND
-    return not is_trend or bool(abs(beyond) * np.sqrt(sample.size) > thresholds.BEYOND_TREND)
+    return bool(abs(beyond) * np.sqrt(sample.size) > thresholds.BEYOND_TREND)
 
 
 def _factor(actual: Floats, predicted: Floats) -> Inverse:

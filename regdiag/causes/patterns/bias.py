@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from regdiag.causes import figures, thresholds
 from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, offset_or_factor
+from regdiag.stats.numeric import correlation
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
     offset = Pattern("bias", (), Shape.of(sample.rows), _describe, preference=thresholds.BIAS_PREFERENCE)
-    yield offset_or_factor(offset, sample)
+    yield offset_or_factor(offset, sample) if is_one_factor(sample) else offset
+
+
+def is_one_factor(sample: Sample) -> bool:
+    """Any line helps where the actual does not follow the prediction, and any two trends are in proportion."""
+    follows = correlation(sample.rows.actual, sample.rows.predicted) * np.sqrt(sample.size) > thresholds.NO_SKILL_SURE
+    return follows and not sample.is_only_a_trend and sample.is_a_factor(Shape.of(sample.rows))
 
 
 def _describe(errors: Errors, sample: Sample) -> Finding:

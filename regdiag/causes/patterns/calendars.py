@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from regdiag.causes import thresholds
 from regdiag.stats.numeric import Floats
@@ -21,32 +21,51 @@ class Calendar(NamedTuple):
     holidays: Holidays
 
 
+class Match(NamedTuple):
+    code: str
+    gain: float
+    # The dates of its holidays that are off, and the number of the others.
+    days: set[str]
+    idle: int
+
+
 def best_calendar(dates: list[str], score: Floats) -> Calendar | None:
     """`score` is each date's error, in deviations of an ordinary day, and positive on the side that stands out."""
     import holidays
 
     first, last = int(dates[0][:4]), int(dates[-1][:4])
     recent, scores = max(first, last + 1 - thresholds.CALENDAR_YEARS), dict(zip(dates, score.tolist(), strict=True))
-    fits = {}
-    for code in holidays.list_supported_countries(include_aliases=False):
-        if not getattr(holidays, code).get_entity().parent_entity:  # A territory would tie with its state.
-            found = list(_off(_holidays(code, recent, last), scores))
-            fits[code] = sum(gain for _, _, gain in found), {day for _, days, _ in found for day in days}
-    code = max(fits, key=lambda one: fits[one][0])
-    gain, days = fits[code]
+    # A territory would tie with its state.
+    codes = holidays.list_supported_countries(include_aliases=False)
+    fits = [_fit(code, _holidays(code, recent, last), scores) for code in codes if not _country(code).parent_entity]
+    least = max(one.gain for one in fits) - thresholds.CLEAR_COUNTRY
+    near = [one for one in fits if one.gain > least]
+    (code, _, days, idle), *others = sorted(near, key=lambda one: (one.idle, -one.gain))
     odd = {day: value**2 for day, value in scores.items() if value > thresholds.ODD_DAY and int(day[:4]) >= recent}
-    covered = sum(odd[day] for day in odd.keys() & days)
-    # Dates that are the same each year need no country to explain them.
-    if len({day[5:] for day in days}) < thresholds.FEWEST_HOLIDAYS or covered < thresholds.HOLIDAYS_COVER * sum(
-        odd.values()
-    ):
+    covers = sum(odd[day] for day in odd.keys() & days) >= thresholds.HOLIDAYS_COVER * sum(odd.values())
+    # A few dates fit some country by chance, and so does one run of days.
+    is_spread = len({day[5:7] for day in days}) >= thresholds.FEWEST_HOLIDAYS
+    if not (covers and is_spread and idle <= thresholds.IDLE_HOLIDAYS * len(days)):
         return None
-    is_clear = sum(other > gain - thresholds.CLEAR_COUNTRY for other, _ in fits.values()) == 1
+    is_clear = all(other.idle > idle for other in others)
     every = _holidays(code, first, min(last + thresholds.YEARS_AHEAD, date.max.year))
-    name = re.sub("(?<=[a-z])(?=[A-Z])", " ", getattr(holidays, code).get_entity().__base__.__name__)
+    name = re.sub("(?<=[a-z])(?=[A-Z])", " ", _country(code).__base__.__name__)
     country = f"the {name}" if name.startswith(("United", "Netherlands", "Philippines")) else name
     off = {name: every[name] for name, _, _ in _off(every, scores)}
     return Calendar(country if is_clear else None, off) if off else None
+
+
+def _country(code: str) -> Any:
+    import holidays
+
+    return getattr(holidays, code).get_entity()
+
+
+def _fit(code: str, calendar: Holidays, scores: dict[str, float]) -> Match:
+    found = list(_off(calendar, scores))
+    days = {day for _, some, _ in found for day in some}
+    idle = sum(day in scores and day not in days for every in calendar.values() for day in every)
+    return Match(code, sum(gain for _, _, gain in found), days, idle)
 
 
 def _off(calendar: Holidays, scores: dict[str, float]) -> Iterator[tuple[str, list[str], float]]:

@@ -9,10 +9,10 @@ import numpy as np
 from regdiag.causes import figures, thresholds
 from regdiag.causes.corrections import Shape
 from regdiag.causes.finding import Finding
+from regdiag.causes.patterns.bias import is_one_factor
 from regdiag.causes.patterns.curves import best_curve
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern, assess
-from regdiag.stats.numeric import correlation
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -29,10 +29,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
     if assess(tilt, sample.centred).counts(sample.least) and _is_more_than_a_factor(tilt, multiple, sample):
         is_timid = _slope(sample) > thresholds.VERY_TIMID
         preference = thresholds.TIMID_PREFERENCE if is_timid else thresholds.CALIBRATION_PREFERENCE
-        if (time := sample.rows.time) and abs(
-            correlation(time.values, sample.rows.predicted)
-        ) > thresholds.ONLY_A_TREND:
-            preference = thresholds.TREND_PREFERENCE
+        preference = thresholds.TREND_PREFERENCE if sample.is_only_a_trend else preference
         # A wrong slope moves the mean too. A bend and an offset may both come from a curve in one feature.
         borrowed = sample.fit(np.ones(sample.size))[1] if is_bend else 0.0
         remedy = curve.remedy(sample.rows)
@@ -42,9 +39,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _is_more_than_a_factor(tilt: Pattern, multiple: float, sample: Sample) -> bool:
-    # Where the actual does not follow the prediction at all, any line lowers the error.
-    follows = correlation(sample.rows.actual, sample.rows.predicted) * np.sqrt(sample.size) > thresholds.NO_SKILL_SURE
-    if not follows or not sample.is_a_factor(Shape.of(sample.rows)):
+    if not is_one_factor(sample):
         return True
     factor = sample.fit(sample.rows.predicted)[0] * sample.rows.predicted
     beyond = Shape((), tilt.shape.values * multiple + sample.mean(sample.residual) - factor)

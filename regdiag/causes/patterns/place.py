@@ -31,7 +31,7 @@ def fits(places: Sequence[Found], errors: Errors, sample: Sample) -> Iterator[Fi
         kind = "segment_bias" if not is_ranges else "interaction" if columns[1:] else "missed_feature"
         shape, tries = place.shape(sample.rows), thresholds.STEPS_TRIED ** len(columns)
         pattern = Pattern(kind, columns, shape, partial(_describe, place, kind), 1, tries, -1 - number)
-        pattern = replace(pattern, is_cross=True, preference=thresholds.PLACE_PREFERENCE ** (len(columns) - 1))
+        pattern = replace(pattern, preference=thresholds.PLACE_PREFERENCE ** (len(columns) - 1))
         pattern = replace(pattern, goes_on=all(one.high is None for one in place.factors if one.of == "time"))
         if sample.size < errors.size and shape.values.sum() < thresholds.RARE_ROWS:
             there = errors.take(rows)

@@ -35,7 +35,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _repeats(cycle: Grouping, sample: Sample) -> bool:
-    return cycle.name != "month" or np.ptp(sample.rows.timeline.values) >= thresholds.LEAST_PERIODS * 365 * DAY
+    return cycle.name != "month" or float(np.ptp(sample.rows.timeline.values)) >= thresholds.LEAST_PERIODS * 365 * DAY
 
 
 def _is_smooth(months: Levels) -> bool:

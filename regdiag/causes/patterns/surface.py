@@ -39,7 +39,7 @@ def propose(sample: Sample) -> Iterator[Pattern]:
                 partial(describe_surface, chosen, _kind(named), min(fraction(trial.joint_gain, trial.fresh_gain), 1)),
             )
             pattern = Pattern(_kind(named), columns, shape, describe, 1, math.comb(len(variables), len(chosen)))
-            pattern = replace(pattern, is_cross=True)
+            pattern = replace(pattern, is_surface=True)
             preference = thresholds.SURFACE_PREFERENCE[len(named) - 1]
             yield replace(pattern, level=100 + len(chosen), is_centred=True, remedy=remedy, preference=preference)
 

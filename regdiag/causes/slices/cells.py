@@ -89,12 +89,12 @@ class Cells:
     def __post_init__(self) -> None:
         self._rows[frozenset()], self._mean = np.arange(len(self.score)), float(self.score.mean())
 
-    def evidence(self, rows: Any, total: Any) -> Any:
+    def evidence(self, rows: Any, total: Any, part: float = 1.0) -> Any:
         """Half the square of a z statistic, against zero or all rows, whichever is nearer."""
         beyond = total - rows * max(self._mean, 0)
         beyond = beyond if self.is_one_sided else np.maximum(beyond, rows * min(self._mean, 0) - total)
         counts = (rows >= self.fewest) & (rows <= thresholds.LARGEST_PLACE * len(self.score))
-        return (counts & (beyond >= self.least * rows)) * beyond**2 / 2 / np.maximum(rows, 1)
+        return (counts & (beyond >= part * self.least * rows)) * beyond**2 / 2 / np.maximum(rows, 1)
 
     def evidence_in(self, rows: Ints) -> float:
         return float(self.evidence(len(rows), self.score[rows].sum()))
@@ -131,7 +131,7 @@ class Cells:
             codes, shape = cross[0][1].codes, [one.size for _, one in cross]
             for _, one in cross[1:]:
                 codes = codes * one.size + one.codes
-            evidence = self.evidence(sums(codes), sums(codes, self.score))
+            evidence = self.evidence(sums(codes), sums(codes, self.score), thresholds.DILUTED)
             evidence -= sum(math.log(size * len(terms.variables)) for size in shape) - math.lgamma(len(shape) + 1)
             for at in largest(evidence, thresholds.STARTS_A_CROSS):
                 cell = [
@@ -182,7 +182,8 @@ class Cells:
             counts.append(sums(codes, None, variable.size))
             totals.append(sums(codes, score, variable.size))
         running = (np.cumsum(np.concatenate(parts)) for parts in (counts, totals))
-        evidence = self.evidence(*(one[terms.stop] - one[terms.start] for one in running))
+        count, total = (one[terms.stop] - one[terms.start] for one in running)
+        evidence = self.evidence(count, total, 1.0 if cell else thresholds.DILUTED)
         is_free = (evidence > 0) & ~np.isin(terms.variable, [at for at, _, _ in cell])
         return np.where(is_free, evidence - terms.costs, -np.inf)
 

@@ -19,7 +19,7 @@ def listed(found: Iterable[Found], rows: Predictions) -> tuple[Slice, ...]:
     for one in found:
         place = _slice(one.place, rows, losses)
         # A place that only a wider fault makes look off would puzzle the reader.
-        slices += [place] if place.bias * one.sign > 0 or not rows.claim.is_plain else []
+        slices += [place] if place.bias * one.offset > 0 or not rows.claim.is_plain else []
     return tuple(sorted(slices, key=lambda one: -one.share))
 
 

@@ -25,7 +25,8 @@ class Found:
     place: Place
     # Its rows, less any that were set aside.
     rows: Ints
-    sign: float
+    # Their mean residual, in local spreads.
+    offset: float
     # Minus the logarithm of its chance, after allowing for the search.
     merit: float
 
@@ -55,9 +56,9 @@ def find_places(
                     np.sign(scored.residual[inside].sum()),
                     np.flatnonzero(place.inside(errors.rows) & errors.kept),
                 )
-                is_new = all(place != one.place for one in found)
-                if is_new and _is_off(errors, whole, rows, sign, least) and _hides_its_rows(place, errors, len(rows)):
-                    found.append(Found(place, rows, float(sign), merit))
+                if _is_off(errors, whole, rows, sign, least) and _hides_its_rows(place, errors, len(rows)):
+                    new = Found(place, rows, float(np.mean(errors.residual[rows] / whole[rows])), merit)
+                    found += [] if any(_is_part_of(new, earlier) for earlier in found) else [new]
                     left, moved = _allowing_for(inside, left, spread), moved | inside
             # A large place distorts the scores of the rest, and counting the crosses would be wasted.
             if later > 1 and moved.mean() > thresholds.SMALL_PLACE:
@@ -132,9 +133,13 @@ def _standing_apart(
         is_open = cell not in climbed and taken[cells.rows(cell)].mean() < thresholds.SLICE_OVERLAP
         climbed.add(cell)
         if is_open and cells.merit(cell) > 0:
-            place = exact_place(cell, cells, scored.rows)
-            inside = place.inside(scored.rows)
-            if not (evidence := cells.evidence_in(np.flatnonzero(inside))):
+            # With exact ends, a range may do without a condition that only made up for its coarse bins.
+            has_range = any(cells.terms.variables[at].cuts is not None for at, _, _ in cell)
+            forms = [cell, *(cell - {term} for term in sorted(cell) if has_range and len(cell) > 1)]
+            _, evidence, cell, place, inside = max(
+                (_exact(form, cells, scored) for form in forms), key=lambda one: one[0]
+            )
+            if not evidence:
                 continue
             inflation = variance_inflation(scored.residual[inside].mean() * inside, scored)
             # Beyond what its own variance accounts for.
@@ -147,12 +152,24 @@ def _standing_apart(
             return
 
 
+def _exact(cell: Cell, cells: Cells, scored: Sample) -> tuple[float, float, Cell, Place, Mask]:
+    inside = (place := exact_place(cell, cells, scored.rows)).inside(scored.rows)
+    evidence = cells.evidence_in(np.flatnonzero(inside))
+    return evidence - cells.terms.cost(cell), evidence, cell, place, inside
+
+
 def _is_off(errors: Errors, spread: Floats, rows: Ints, sign: float, least: float) -> bool:
     """On all rows, by the mean itself. Skewed errors can move a winsorised mean and leave this one at zero."""
     weight, residual = errors.weight[rows], errors.residual[rows]
     scaled, mean = residual / spread[rows], fraction(weight @ residual, weight.sum())
     is_sure = sign * scaled.sum() > thresholds.SLICE_SURE * np.linalg.norm(scaled - scaled.mean())
     return bool(is_sure and sign * mean > 0 and sign * scaled.mean() >= least)
+
+
+def _is_part_of(new: Found, earlier: Found) -> bool:
+    """What an offset leaves of a place is that place again, unless a part of it is much further off."""
+    is_alike = 0 < new.offset / earlier.offset < thresholds.FURTHER_OFF
+    return is_alike and bool(np.isin(new.rows, earlier.rows, assume_unique=True).mean() > 0.5)
 
 
 def _hides_its_rows(place: Place, errors: Errors, rows: int) -> bool:
