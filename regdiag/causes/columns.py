@@ -166,6 +166,16 @@ class Columns:
         return {score.name: self.binned(score.read(self.rows)) for score in self.numbers}
 
     @cached_property
+    def fine_bins(self) -> dict[str, Ints]:
+        """Of the first numbers that have many values."""
+        count = int(np.clip(len(self.rows) // thresholds.ROWS_PER_FINE_BIN, 1, thresholds.GRID_PIECES[0]))
+        varied = [score for score in self.numbers if len(self.bins[score.name].cuts) > thresholds.PREDICTION_BINS]
+        columns = {
+            one.name: np.nan_to_num(one.read(self.rows), nan=one.mean) for one in varied[: thresholds.MOST_BOOSTED]
+        }
+        return {name: quantile_bins(values, count) for name, values in columns.items()}
+
+    @cached_property
     def prediction_ranges(self) -> Bins:
         return self.binned(self.rows.predicted)
 

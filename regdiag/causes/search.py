@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from regdiag.causes import thresholds
 from regdiag.causes.faults import (
     fallback_prediction,
@@ -69,11 +71,14 @@ def find_causes(rows: Predictions, withheld: Collection[str] = (), *, is_brief: 
     if rows.dated is not rows and (undated := undated_rows.find(whole := Errors.of(rows))) and undated.price:
         findings.append((undated, Scene.of(whole, rows)))
         errors = replace(errors, whole=fraction(errors.whole, 1 - undated.price.share))
+    # A model that often predicts counts below zero is additive, and no factor would mend it.
+    is_additive = rows.claim.recognised and np.mean(rows.predicted < 0) > thresholds.OFTEN_NEGATIVE
+    working = SQUARED_ERROR if is_additive and not rows.claim.quantile else rows.claim.working
     search = Search(errors, errors.sample(), fewest, findings)
-    start = search.sample if rows.claim.is_plain else errors.on_own_loss(rows.claim.working).sample()
+    start = search.sample if working == SQUARED_ERROR else errors.on_own_loss(working).sample()
     del errors  # Its arrays are as long as the table, and the search replaces them as it goes.
     if finished := search.find_faults():
-        search.find_causes_in_the_rest(rows.claim.working)
+        search.find_causes_in_the_rest(working)
     ranked = sorted(findings, key=lambda pair: -pair[0].priority)[: thresholds.MOST_HYPOTHESES]
     # What is listed as a cause is not also listed as a symptom.
     own = {OWN_SIGN.get(finding.story.partition(".")[0]) for finding, _ in ranked}

@@ -13,14 +13,16 @@ from regdiag.causes.finding import Finding
 from regdiag.causes.patterns.curves import Curve, best_curve, binned_gains
 from regdiag.causes.patterns.neighbours import with_and_without_neighbours
 from regdiag.causes.places import stands_alone
+from regdiag.causes.remedies import Remedy, cross_fitted, usual_folds
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.scoring import Pattern
 from regdiag.record.schema import Condition
-from regdiag.stats.numeric import ratio, roundest
+from regdiag.stats.numeric import Ints, ratio, roundest
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
     numbers = sample.columns.numbers
+    yield from _jagged(sample)
     along = sample.columns.matrix[: len(numbers)] @ sample.centred.weighted
     promise = np.maximum(along**2 / sample.size, binned_gains(sample.centred))
     for index in np.argsort(-promise, kind="stable")[: thresholds.CURVES_FITTED]:
@@ -38,6 +40,23 @@ def propose(sample: Sample) -> Iterator[Pattern]:
             line = replace(pattern, shape=straight.shape, parameters=1, remedy=straight.remedy(sample.rows))
             yield from with_and_without_neighbours(line, sample)
         yield from _steps(score, sample)
+
+
+def _jagged(sample: Sample) -> Iterator[Pattern]:
+    """The number along which narrow bins gain most beyond wide ones. It competes by its held-out predictions."""
+    centred, columns = sample.centred, sample.columns
+
+    def gain(codes: Ints) -> float:
+        return float(centred.by(codes).gain.sum() - thresholds.CELL_LUCK * centred.total / sample.size * codes.max())
+
+    beyond = {name: gain(codes) - max(gain(columns.bins[name].codes), 0) for name, codes in columns.fine_bins.items()}
+    if sample.size >= thresholds.FEWEST_FOR_SURFACE and max(beyond.values(), default=0) > sample.least / 2:
+        score = next(one for one in columns.numbers if one.name == max(beyond, key=beyond.__getitem__))
+        trial = cross_fitted(remedy := Remedy(axes=(score.source,)), sample, usual_folds(sample.rows), is_centred=True)
+        shape, describe = Shape(trial.shape.terms, trial.held_out), partial(_describe, score)
+        pattern = Pattern("missed_feature", (score.name,), shape, describe, tries=len(beyond), is_centred=True)
+        if trial.shape.terms:
+            yield replace(pattern, remedy=remedy, preference=thresholds.FINE_PREFERENCE)
 
 
 def _steps(score: Score, sample: Sample) -> Iterator[Pattern]:
