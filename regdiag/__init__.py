@@ -7,11 +7,12 @@ from regdiag.plugins import metric
 from regdiag.version import VERSION
 
 if TYPE_CHECKING:
+    from regdiag.api.board import Board, compare
     from regdiag.api.diagnosis import diagnose, diagnose_model
     from regdiag.api.report import Diff, Report, diff, load
 
 __version__ = VERSION
-__all__ = ["Diff", "InputError", "Report", "diagnose", "diagnose_model", "diff", "load", "metric"]
+__all__ = ["Board", "Diff", "InputError", "Report", "compare", "diagnose", "diagnose_model", "diff", "load", "metric"]
 
 
 def __getattr__(name: str) -> Any:
@@ -20,6 +21,10 @@ def __getattr__(name: str) -> Any:
         from regdiag.api import diagnosis
 
         return getattr(diagnosis, name)
+    if name in ("Board", "compare"):
+        from regdiag.api import board
+
+        return getattr(board, name)
     if name in __all__:
         from regdiag.api import report
 

@@ -15,6 +15,7 @@ from regdiag.causes.search import find_causes
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Predictions
 from regdiag.forecasts import forecast_of
+from regdiag.inputs.backtests import with_horizon
 from regdiag.inputs.prepare import prepare
 from regdiag.inputs.table import Table
 from regdiag.inputs.unscored import read_unscored
@@ -28,7 +29,7 @@ from regdiag.stats.numeric import Floats, fraction
 # What the rows mean. The new ones must be read in the same way.
 INHERITED = "weight exposure family power quantile unit confidential".split()
 # These columns are used if the new rows have them.
-IF_PRESENT = "actual predicted time horizon id entity features segments ignore where quantile_columns".split()
+IF_PRESENT = "actual predicted time cutoff horizon id entity features segments ignore where quantile_columns".split()
 # Of the effect that was found: with more it has held, and with surely less it has gone.
 HELD, GONE = 0.7, 0.5
 BLOCKS = 20
@@ -73,6 +74,8 @@ def _stages(record: Record, table: Table, asked: Settings) -> Iterator[tuple[Flo
     factors = [factor for correction in corrections for term in correction.terms for factor in term.factors]
     settings = replace(Resolved.of(asked, "", ()), time=asked.time or str(record.settings.get("time")))
     is_calendar = bool(record.data.period and re.match(r"\d{4}-\d\d", record.data.period[0]))
+    if (horizon := record.settings.get("horizon")) and any(one.column == horizon for one in factors):
+        table = with_horizon(table, replace(settings, cutoff=settings.cutoff or ""))[0]
     rows = read_unscored(table, settings, factors, is_calendar=is_calendar)
     yield (so_far := rows.predicted), rows.exposures
     for correction in corrections:

@@ -115,6 +115,7 @@ def _other_table(table: Table, settings: Resolved) -> TestSet:
     kept |= {"exposure": settings.exposure, "coverage": settings.coverage if kept["lower"] else None}
     has_quantiles = all(map(table.find, (settings.quantile_columns or {}).values()))
     kept["quantile_columns"] = settings.quantile_columns if has_quantiles else None
+    kept["horizon"] = kept["horizon"] if settings.asked.horizon else None
     kept["time"] = table.find(settings.time) if settings.time else ""
     for role in ("entity", "ignore", "features", "segments"):
         kept[role] = getattr(settings, role) and present(getattr(settings, role))

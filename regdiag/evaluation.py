@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -13,14 +14,16 @@ from regdiag.checks import run_checks
 from regdiag.checks.feature_shift import moved_features
 from regdiag.checks.influence import describe_fit
 from regdiag.checks.subject import Subject
-from regdiag.data.rows import Category, Predictions
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
 from regdiag.metrics.claimed import cards
 from regdiag.metrics.fingerprints import fingerprints
 from regdiag.metrics.residuals import residual_series
 from regdiag.metrics.scores import Scores
-from regdiag.plots import accuracy, claims, over_time, residuals
+from regdiag.metrics.series import panel_cards
+from regdiag.plots import accuracy, claims, forecasts, over_time, residuals
 from regdiag.privacy.disclosure import shown_period
-from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Check, Data, Level, Model, Objective, Plot, Record
+from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Check, Data, Headroom, Level, Model, Objective, Plot, Record
 from regdiag.settings import COLUMN_ROLES
 from regdiag.stats.lags import TimeSeries
 from regdiag.stats.numeric import Ints, fraction, varies
@@ -35,8 +38,8 @@ class Evaluation:
     """Each part is worked out when it is first asked for, so a baseline gets no plots."""
 
     scores: Scores
-    # Without the slices and the headroom, which nobody reads of a baseline.
-    is_brief: bool = False
+    # Gates need only the figures and the checks that they name, and a baseline also its hypotheses.
+    depth: Literal["gates", "hypotheses", "all"] = "all"
 
     @cached_property
     def _series(self) -> TimeSeries | str:
@@ -50,8 +53,12 @@ class Evaluation:
 
     @cached_property
     def causes(self) -> Causes:
+        if self.depth == "gates":
+            return Causes((), {}, "", None, Headroom())
         forecast, _ = self.scores.forecast, self._checks
-        return find_causes(forecast.rows, forecast.withheld.keys() | forecast.renamed.values(), is_brief=self.is_brief)
+        return find_causes(
+            forecast.rows, forecast.withheld.keys() | forecast.renamed.values(), is_brief=self.depth != "all"
+        )
 
     @cached_property
     def plots(self) -> dict[str, Plot]:
@@ -66,6 +73,7 @@ class Evaluation:
             "autocorrelation": over_time.autocorrelation_function(rows, self._series),
             "rolling_r2": over_time.rolling_fit(rows.dated, facts.settings.asked.window),
         }
+        plots |= forecasts.over_time(rows) | forecasts.by_horizon(self.scores)
         return {name: plot for name, plot in plots.items() if plot}
 
     def _accuracy_plots(self, worst: Ints) -> dict[str, Plot | None]:
@@ -94,10 +102,15 @@ class Evaluation:
             settings=settings.recorded() | {"model_version": version},
             data=data,
             loss=Objective(
-                metric=rows.loss.metric, name=rows.loss.name, claim=rows.claim.title, cards=cards(rows.claim)
+                metric=rows.loss.metric,
+                name=rows.loss.name,
+                claim=rows.claim.title,
+                cards=cards(rows.claim) or panel_cards(rows, scores.measures.metrics),
             ),
             metrics=scores.measures.metrics,
-            checks=self._checks.result(),
+            checks=self._checks.result()
+            if self.depth != "gates" or any(not gate.metric for gate in settings.gates)
+            else {},
             residuals=scores.residuals,
             segments=scores.segments,
             breakdowns={
@@ -137,6 +150,7 @@ def _data(scores: Scores) -> Data:
         withheld={name: why for name, why in sorted(forecast.withheld.items()) if name not in forecast.ignored},
         period=shown_period(rows.dated),
         many_zeros=rows.is_sparse_counts,
+        unmatched=dict(test_set.unmatched),
         remarks=(*forecast.remarks, *_cautions(scores)),
         fingerprint=digests.whole,
         test_fingerprint=digests.test,

@@ -8,10 +8,11 @@ import numpy as np
 from regdiag.causes.hindsight import hindsight_columns
 from regdiag.causes.target_proxies import target_proxies
 from regdiag.data import labels
+from regdiag.data.category import Category
 from regdiag.data.claims import claim_remarks, with_claim
 from regdiag.data.expected_spread import with_expected_spread
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import Category, Predictions, Rows
+from regdiag.data.rows import Predictions, Rows
 from regdiag.data.test_set import Edges, Forecast, GateColumn, TestSet
 from regdiag.inputs.columns import FEW_NUMBERS
 from regdiag.inputs.models.fitted import Fitted

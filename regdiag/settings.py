@@ -78,8 +78,13 @@ def _pairs(value: Any) -> list[tuple[str, Any]]:
 
 def _filters(value: Any) -> dict[str, list[str]]:
     filters: dict[str, list[str]] = {}
-    for column, wanted in _pairs(value):
-        filters.setdefault(column, []).extend(map(str, _items(wanted) or [""]))
+    if not isinstance(value, Mapping):
+        value = [item if "=" in str(item) else re.sub("[<>]", r"=\g<0>", str(item), count=1) for item in _items(value)]
+    for key, wanted in _pairs(value):
+        # The sign moves to the value. From age>=30, the split at "=" has left only its first half.
+        column, sign = re.fullmatch(r"(.*?)\s*(!=?|[<>]=?|)", key, re.DOTALL).groups()  # type: ignore[union-attr]
+        sign += "=" if sign and (not isinstance(value, Mapping) or sign == "!") else ""
+        filters.setdefault(column, []).extend(f"{sign}{item}" for item in _items(wanted) or [""])
     return filters
 
 
@@ -197,10 +202,14 @@ class Settings(Declared):
     actual: Text = _column("column of true values (default: the one with a usual name)", heading="columns")
     predicted: Text = _column("column of predictions (default: the one with a usual name)")
     time: Text = _column('column that orders the rows (default: the dates; "" for none)')
-    entity: Names = _columns("column that tells apart series sharing time steps", default=())
-    horizon: Text = _column("column of steps ahead in a backtest")
+    entity: Names = _columns("column that tells apart series (default: unique_id)", default=())
+    horizon: Text = _column("column of steps ahead in a backtest, or of durations")
+    cutoff: Text = _column('column with the last time that each forecast knew (default: one named so; "" for none)')
+    actuals: Path | None = _path("a second table with the actuals, joined by id or by time", "FILE", "File | Data")
     split: Text = _column('column that marks training, validation and test rows ("" for none)', request="never")
-    where: Filters = _pairs_of("keep only the rows with column=value", "COLUMN=VALUE", request="never")
+    where: Filters = _pairs_of(
+        "keep only the rows with column=value; also !=, <, <=, > and >=", "COLUMN=VALUE", request="never"
+    )
     segments: Names | None = _columns(
         'column to break the error down by; a:b crosses two; "" for none', singular="segment", request="free"
     )
@@ -247,6 +256,9 @@ class Settings(Declared):
     upper: Text = _column("column with its upper end")
     coverage: Percentage | None = setting("percentage of actuals that it should hold, as 90", python="float")
     train: Path | None = _path("the training table, for shift checks and out-of-sample R²", "FILE", "File | Data")
+    season: Annotated[int, Field(ge=1, le=10**6)] = _number(
+        "steps in a season, for MASE (default: 1)", default=1, python="int"
+    )
     plugins: Plugins = _list("a Python file with your own metrics", "FILE", "Plugins", "plugin", is_path=True)
     baseline: Text = setting(
         'a column, a predictions file, a saved report, a saved version, or "previous"',

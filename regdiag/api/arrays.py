@@ -42,3 +42,12 @@ def read_rows(table: Any, arrays: Mapping[str, Any], settings: Settings) -> Path
     if arrays:
         raise InputError(f'"{min(arrays)}" must name a column of the file. To pass arrays, read the file first.')
     return Path(table)
+
+
+def is_names(value: Any) -> bool:
+    """Whether it lists columns, and is no column of numbers written as text."""
+    return (
+        isinstance(value, list | tuple)
+        and bool(value)
+        and all(isinstance(one, str) and any(map(str.isalpha, one)) for one in value)
+    )

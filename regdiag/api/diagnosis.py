@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from inspect import Parameter
+from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 import pandas as pd
 
 from regdiag import pipeline
-from regdiag.api.arrays import read_rows, take_arrays
+from regdiag.api.arrays import is_names, read_rows, take_arrays
 from regdiag.api.keywords import Keywords
 from regdiag.api.report import Report
 from regdiag.data.test_set import Baseline
@@ -22,10 +23,10 @@ from regdiag.inputs.table import Table
 from regdiag.record.schema import Record
 from regdiag.settings import OPTIONS, Settings, make_settings
 
-Function = TypeVar("Function", bound=Callable[..., Report])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _with_keywords(function: Function) -> Function:
+def with_keywords(function: Function) -> Function:
     """Spell the settings out for `help` and for notebooks, which do not look inside `Unpack`."""
     signature, fields = inspect.signature(function), Settings.model_fields
     keywords = [Parameter(name, Parameter.KEYWORD_ONLY, default=fields[name].default) for name in OPTIONS]
@@ -34,7 +35,7 @@ def _with_keywords(function: Function) -> Function:
     return function
 
 
-@_with_keywords
+@with_keywords
 def diagnose(table: Any = None, /, **settings: Unpack[Keywords]) -> Report:
     """Analyse a table of predictions. Nothing is drawn or written until the report is asked for a document.
 
@@ -47,7 +48,7 @@ def diagnose(table: Any = None, /, **settings: Unpack[Keywords]) -> Report:
     return _diagnose(table, dict(settings))
 
 
-@_with_keywords
+@with_keywords
 def diagnose_model(fitted_model: Any, /, X: Any = None, y: Any = None, **settings: Unpack[Keywords]) -> Report:
     """Analyse fitted statsmodels results, or anything with `.predict` on the rows X with actuals y.
 
@@ -65,17 +66,38 @@ def diagnose_model(fitted_model: Any, /, X: Any = None, y: Any = None, **setting
 
 
 def _diagnose(table: Any, given: dict[str, Any], fitted: Fitted | None = None) -> Report:
-    arrays, baseline, train = take_arrays(given), _take_object(given, "baseline"), _take_object(given, "train")
+    if is_names(given.get("predicted")):
+        raise InputError("A report has one prediction. Name one, or rank them all with regdiag.compare.")
+    source, settings, objects = read_arguments(table, given, fitted)
+    return report_of(pipeline.load(source, settings, objects))
+
+
+def report_of(case: pipeline.Case) -> Report:
+    forecast = case.rival.forecast
+    return Report(
+        pipeline.review(case),
+        forecast.settings.asked.templates,
+        forecast.settings.asked.out,
+        forecast.rows.kept_for_later(),
+    )
+
+
+def read_arguments(
+    table: Any, given: dict[str, Any], fitted: Fitted | None = None, more: Mapping[str, Any] = {}
+) -> tuple[Path | Table, Settings, pipeline.Given]:
+    """`more` holds further columns."""
+    arrays = {**more, **take_arrays(given)}
+    baseline, train, actuals = (_take_object(given, name) for name in ("baseline", "train", "actuals"))
     settings = make_settings(given)
-    if table is None and not {"actual", "predicted"} <= arrays.keys():
+    if table is None and not ("actual" in arrays and len(arrays) > 1 and (more or "predicted" in arrays)):
         raise InputError("There is nothing to diagnose. Pass a table, a path, or both actual= and predicted= arrays.")
     if isinstance(baseline, Report):
         baseline = Baseline(baseline.record, rows=baseline._rows)
     baseline = Baseline(baseline) if isinstance(baseline, Record) else baseline
-    target = getattr(arrays.get("actual"), "name", None)
-    objects = pipeline.Given(baseline, _training_table(train, target, settings), fitted)
-    case = pipeline.load(read_rows(table, arrays, settings), settings, objects)
-    return Report(pipeline.review(case), settings.templates, settings.out, case.rival.forecast.rows.kept_for_later())
+    actuals = actuals.to_frame() if isinstance(actuals, pd.Series) else actuals
+    late = None if actuals is None else read_frame(actuals, {}, settings, "the table of actuals")
+    train = _training_table(train, getattr(arrays.get("actual"), "name", None), settings)
+    return read_rows(table, arrays, settings), settings, pipeline.Given(baseline, train, late, fitted)
 
 
 def _take_object(given: dict[str, Any], name: str) -> Any:

@@ -22,6 +22,8 @@ class Keywords(TypedDict, total=False):
     time: str | Data | None
     entity: str | Data | None
     horizon: str | Data | None
+    cutoff: str | Data | None
+    actuals: File | Data | None
     split: str | Data | None
     where: Pairs | None
     segments: str | Data | None
@@ -47,6 +49,7 @@ class Keywords(TypedDict, total=False):
     upper: str | Data | None
     coverage: float | None
     train: File | Data | None
+    season: int | None
     plugins: Plugins | None
     baseline: File | Data | Report | None
     gates: Gates | None

@@ -1,12 +1,13 @@
 """A finished report, and the difference between two."""
 
 import os
-import warnings
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from regdiag.api.document import Document
 from regdiag.data.rows import Predictions
 from regdiag.errors import InputError
 from regdiag.record import json_text
@@ -22,8 +23,11 @@ if TYPE_CHECKING:
     from regdiag.inputs.table import Table
 
 
+ENDS = {"": "value", "_low": "low", "_high": "high"}
+
+
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Document):
     """One model version's diagnostics. Every document is drawn from `record` alone."""
 
     record: Record
@@ -73,6 +77,21 @@ class Report:
     def headroom(self) -> Headroom:
         return self.record.headroom
 
+    def flat_metrics(self) -> dict[str, float]:
+        """Every metric that has a value, with the ends of its interval, under keys that MLflow accepts."""
+        figures = {f"{key}{end}": getattr(one, part) for key, one in self.metrics.items() for end, part in ENDS.items()}
+        figures |= {"headroom": self.headroom.value, "rows": self.record.data.rows, "passed": self.passed}
+        return {
+            re.sub(r"[^\w.-]", "_", key.replace("%", "pct"), flags=re.ASCII): float(one)
+            for key, one in figures.items()
+            if one is not None
+        }
+
+    def assert_passed(self) -> None:
+        """Raise an AssertionError that names each failed gate. Without gates nothing has passed, so it raises."""
+        if not self.passed:
+            raise AssertionError(documents.failures(self.record))
+
     def corrected(self, new_rows: Any = None, /, **settings: Unpack["Keywords"]) -> Any:
         """Their predictions with every listed correction applied, in their own order. They need no actuals.
 
@@ -106,21 +125,6 @@ class Report:
         table = read_file(source, reading) if isinstance(source, Path) else source
         return table, settings_for(self.record, table, given)
 
-    def to_dict(self) -> dict[str, Any]:
-        return dict(json_text.as_dict(self.record))
-
-    def to_json(self) -> str:
-        return json_text.as_text(self.record)
-
-    def to_markdown(self) -> str:
-        return documents.markdown(self.record, self.templates)
-
-    def to_html(self) -> str:
-        return documents.html(self.record, self.templates)
-
-    def to_pdf(self) -> bytes:
-        return self._documents(["pdf"])["pdf"]
-
     def save(
         self, out: str | os.PathLike[str] | None = None, *, formats: str | Iterable[str] = FORMATS, force: bool = False
     ) -> list[Path]:
@@ -129,20 +133,8 @@ class Report:
         named = replace(self, record=saving.under_free_name(self.record, out, force=force))
         return saving.save(named.record, named._documents([*formats]), out, named.to_markdown(), force=force)
 
-    def _documents(self, formats: list[str]) -> dict[str, bytes]:
-        made, notices = documents.render(self.record, formats, self.templates)
-        for notice in notices:
-            warnings.warn(notice, stacklevel=3)
-        return made
-
-    def __str__(self) -> str:
-        return documents.summary(self.record)
-
     def __repr__(self) -> str:
         return f"<regdiag.Report {self.record.model.name!r} version {self.record.model.version!r}>"
-
-    def _repr_html_(self) -> str:
-        return documents.notebook_frame(self.record, self.templates)
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,8 @@ import numpy as np
 
 from regdiag.causes import thresholds
 from regdiag.causes.corrections import PREDICTION, Shape, levels_of, numbers_of
-from regdiag.data.rows import DAY, Predictions
+from regdiag.data.rows import Predictions
+from regdiag.data.timeline import DAY
 from regdiag.record.schema import Condition, Factor, Summand
 from regdiag.stats.groups import cut_points, quantile_bins
 from regdiag.stats.numeric import Floats, Ints, Mask, inner_range, varies

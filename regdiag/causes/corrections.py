@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from regdiag.causes import thresholds
-from regdiag.data.rows import DAY, MISSING, Category, Predictions
+from regdiag.data.category import MISSING, Category
+from regdiag.data.rows import Predictions
+from regdiag.data.timeline import DAY
 from regdiag.families import Binomial, Family, Poisson
 from regdiag.losses import SQUARED_ERROR
 from regdiag.record.schema import Correction, Factor, Summand, significant

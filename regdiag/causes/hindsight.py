@@ -4,7 +4,8 @@ import numpy as np
 
 from regdiag.causes import thresholds
 from regdiag.data import headers
-from regdiag.data.rows import Category, Predictions
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
 from regdiag.stats.groups import means, sums
 from regdiag.stats.numeric import Floats, correlation, ranks, standardised, stratified_positions, varies
 from regdiag.stats.regression import least_squares
@@ -29,9 +30,9 @@ def hindsight_columns(rows: Predictions, actual: str) -> dict[str, str]:
             category and _has_a_hole(category, rows)
         ):
             found[name] = "seems to be made from the error"
-        elif (headers.hints(name, headers.ACTUAL) or (category and headers.hints(name, own))) and _follows_the_actual(
-            name, rows
-        ):
+        elif (
+            headers.hints(name, headers.ACTUAL | {"final", "result"}) or (category and headers.hints(name, own))
+        ) and _follows_the_actual(name, rows):
             found[name] = "seems to be filled in after the actual"
         elif category and _fixes_the_actual(category, rows):
             found[name] = "each of its levels has a single actual"

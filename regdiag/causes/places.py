@@ -11,7 +11,8 @@ from regdiag.causes import thresholds
 from regdiag.causes.columns import HOUR
 from regdiag.causes.corrections import Shape, levels_of
 from regdiag.causes.residual_state import Levels, Sample
-from regdiag.data.rows import MISSING, Predictions
+from regdiag.data.category import MISSING
+from regdiag.data.rows import Predictions
 from regdiag.record.schema import Condition, Factor, Summand
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Floats, Ints, Mask, ratio, winsorised

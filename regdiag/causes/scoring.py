@@ -139,8 +139,7 @@ def variance_inflation(correction: Floats, sample: Sample) -> float:
     observed = float(pull @ pull)
     # A few rows can agree by accident, so they count as no less noisy than others predicted alike.
     expected = float(lever**2 @ sample.local_variance) * fraction(remaining, sample.total)
-    if sample.rows.horizon is not None:
-        expected *= len(np.unique(sample.rows.horizon))
+    expected *= sample.rows.forecasts_per_actual
     if (entity := sample.rows.entity) is not None and np.count_nonzero(entity.counts) >= thresholds.FOLDS:
         observed = max(observed, float(np.sum(sums(entity.codes, pull) ** 2)))
     if sample.rows.time is not None:

@@ -4,7 +4,8 @@ import numpy as np
 
 from regdiag.causes import thresholds
 from regdiag.causes.mixtures import mixed_columns
-from regdiag.data.rows import MISSING, Category, Predictions
+from regdiag.data.category import MISSING, Category
+from regdiag.data.rows import Predictions
 from regdiag.stats.numeric import Floats, Ints, ranks, ratio, stratified_positions, varies
 
 ACTUAL, PREDICTION, ERROR = "the actual", "the prediction", "the error"

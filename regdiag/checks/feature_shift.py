@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from regdiag.data.rows import Category, Predictions
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
 from regdiag.stats.numeric import Floats
 
 LISTED_FEATURES = 10

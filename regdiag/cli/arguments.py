@@ -34,6 +34,11 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     _add_saving(report)
     _add_settings(report)
 
+    compare = command("compare", "rank every model in one table", "FILE [settings]")
+    compare.add_argument("file", metavar="FILE", type=Path, help=TABLE)
+    _add_saving(compare)
+    _add_settings(compare)
+
     diff = command("diff", "compare two saved reports", "OLD NEW [--format text|md|json]")
     for name in ("old", "new"):
         diff.add_argument(name, metavar=name.upper(), type=Path, help=SAVED)
@@ -67,6 +72,10 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     known, unknown = parser.parse_known_args(arguments)
     given = vars(known)
     name = given.pop("command")
+    if name != "compare" and "predicted" in given:
+        given["predicted"], *others = dict.fromkeys(given["predicted"])
+        if others:
+            commands.choices[name].error("--predicted is given twice. Name one, or rank them with regdiag compare.")
     if unknown:
         flags = [word.strip("[],") for word in commands.choices[name].format_help().split() if word.startswith("--")]
         hint = did_you_mean(unknown[0].partition("=")[0], flags) if unknown[0].startswith("-") else ""
@@ -89,9 +98,10 @@ def _add_settings(parser: ArgumentParser, only: Sequence[str] = ()) -> None:
         if option.heading and not only:
             group = parser.add_argument_group(option.heading)
         about = option.help.replace("%", "%%") + ("; repeatable" if option.is_repeated and name != "bounds" else "")
+        about += "; repeatable" if name == "predicted" and parser.prog.endswith("compare") else ""
         options: dict[str, Any] = {"metavar": option.value or name.rpartition("_")[2].upper()}
         if option.python == "bool":
             options = {"action": BooleanOptionalAction}
-        elif option.is_repeated:
+        elif option.is_repeated or name == "predicted":
             options |= {"action": "extend", "nargs": 2 if name == "bounds" else 1}
         group.add_argument(flag(name), dest=name, help=about, **options)

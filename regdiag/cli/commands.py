@@ -44,6 +44,27 @@ def report(
     return GATE_FAILED if record.passed is False else 0
 
 
+def compare(
+    file: Path, formats: Sequence[str] = FORMATS, force: bool = False, config: Path | None = None, **given: Any
+) -> int:
+    named, filed = given.pop("predicted", ()), read_config(config) | {"predicted": None}
+    formats, settings = checked_formats(formats), layered(filed, given)
+    with render_worker(formats, settings.templates) as worker, progress("Ranking the models"):
+        from regdiag.contest import Contest
+        from regdiag.pipeline import Given, Read
+        from regdiag.render import documents
+        from regdiag.store import saving
+
+        board = Contest.of(Read.of(file, settings, Given()), named).leaderboard
+        drawing = worker.documents(board)
+        made, _ = documents.render(board, ("md", "json"), settings.templates)
+        drawn, notices = drawing.result() if drawing else ({}, [])
+        wanted = {name: (made | drawn)[name] for name in formats}
+        paths = saving.save_leaderboard(board.name, wanted, settings.out, force=force)
+    _show_written(paths, notices, documents.summary(board))
+    return GATE_FAILED if board.passed is False else 0
+
+
 def render(
     saved: Path,
     formats: Sequence[str] = FORMATS,

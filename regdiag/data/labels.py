@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from regdiag import words
-from regdiag.data.rows import MERGED, MISSING, Category, Timeline
+from regdiag.data.category import MERGED, MISSING, Category
+from regdiag.data.timeline import Timeline
 from regdiag.stats.numeric import Floats, Ints
 
 BINS = 5

@@ -20,6 +20,7 @@ class Resolved:
     predicted: str
     time: str | None
     horizon: str | None
+    cutoff: str | None
     split: str | None
     id: str | None
     weight: str | None
@@ -42,6 +43,9 @@ class Resolved:
     plugins: tuple[Plugin, ...]
     # Further columns of predictions for the same rows.
     rivals: tuple[str, ...] = ()
+    # The columns of their quantiles, on a leaderboard.
+    rival_quantiles: tuple[str, ...] = ()
+    has_training: bool = False
     # That of the forecast being scored.
     claim: Claim = field(default_factory=Claim)
 
@@ -64,7 +68,7 @@ class Resolved:
     def targets(self) -> list[str]:
         """The columns on the target's scale, starting with the actual and the prediction."""
         names = self.actual, *self.forecasts, self.lower, self.upper, *(self.quantile_columns or {}).values()
-        return list(dict.fromkeys(filter(None, names)))
+        return list(dict.fromkeys(filter(None, (*names, *self.rival_quantiles))))
 
     @property
     def named_segments(self) -> list[str]:
@@ -76,6 +80,6 @@ class Resolved:
         found = {name: getattr(self, name) for name in self._settings()}
         found |= {role: found[role] or None for role in COLUMN_ROLES}
         found["plugins"] = tuple(plugin.key for plugin in self.plugins)
-        found["train"] = self.asked.train and Path(self.asked.train.name)
+        found |= {name: (path := getattr(self.asked, name)) and Path(path.name) for name in ("train", "actuals")}
         recorded = {name for name, option in OPTIONS.items() if option.is_recorded}
         return self.asked.model_copy(update=found).model_dump(mode="json", include=recorded)

@@ -5,92 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
-from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from regdiag.data.category import WITHHELD, Category, Selection
 from regdiag.data.claim import Claim
+from regdiag.data.timeline import Timeline
 from regdiag.losses import Loss, Pinball, difference
 from regdiag.stats.lags import has_memory, latest_known
 from regdiag.stats.numeric import Floats, Ints, Mask
-
-Selection = Ints | Mask | slice
-
-MISSING, MERGED, WITHHELD = "(missing)", "(merged levels)", "(withheld)"
-DAY = 86_400
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-@dataclass(frozen=True)
-class Category:
-    """A column of labels. Missing values form the level `MISSING`. After `take`, a level may have no rows."""
-
-    codes: Ints
-    labels: tuple[str, ...]
-    # For a segment that crosses columns, those columns.
-    parts: tuple[Category, ...] = ()
-
-    @cached_property
-    def counts(self) -> Ints:
-        return np.bincount(self.codes, minlength=len(self.labels))
-
-    def take(self, rows: Selection) -> Category:
-        return Category(self.codes[rows], self.labels, tuple(part.take(rows) for part in self.parts))
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """When each row happened, in ascending order: seconds since 1970 in UTC, or plain step numbers."""
-
-    name: str
-    values: Floats
-    is_calendar: bool
-    utc_offset: Floats | None = None
-    # Which rows have a time, if some lack one. Those come last, at a moment that is only a stand-in.
-    known: Mask | None = None
-
-    @cached_property
-    def dated(self) -> int:
-        """How many rows have a time."""
-        return len(self.values) if self.known is None else int(self.known.sum())
-
-    @cached_property
-    def local(self) -> Floats:
-        """What the clock on the wall showed, which is what hours and weekdays follow."""
-        return self.values if self.utc_offset is None else self.values + self.utc_offset
-
-    @cached_property
-    def step(self) -> Ints:
-        """The number of each row's time among the distinct times, from 0."""
-        return np.cumsum(np.diff(self.values, prepend=self.values[:1]) != 0)
-
-    @cached_property
-    def _resolution(self) -> int:
-        return next((unit for unit in (DAY, 60) if not (self.local % unit).any()), 1)
-
-    def moment(self, row: int) -> datetime:
-        """The row's date and time, with a zone only if the table had one."""
-        instant = EPOCH + timedelta(seconds=float(self.values[row]))
-        if self.utc_offset is None:
-            return instant.replace(tzinfo=None)
-        return instant.astimezone(timezone(timedelta(seconds=float(self.utc_offset[row]))))
-
-    def exact(self, row: int) -> str | float:
-        """The ISO time or the step number, for programs."""
-        return self.moment(row).isoformat() if self.is_calendar else float(self.values[row])
-
-    def label(self, row: int) -> str:
-        """The time for readers, no finer than the column itself."""
-        if row >= self.dated:
-            return ""
-        if not self.is_calendar:
-            return f"{self.values[row]:.15g}"
-        return self.moment(row).isoformat(" ")[: {DAY: 10, 60: 16, 1: 19}[self._resolution]]
-
-    def take(self, rows: Selection) -> Timeline:
-        return replace(self, **{name: _taken(getattr(self, name), rows) for name in ("values", "utc_offset", "known")})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +36,9 @@ class Rows:
     series: Category | None = None
     entity: Category | None = None
     horizon: Ints | None = None
+    # In a backtest, the rows that were forecast from one cutoff; and the series' actual at that time, or NaN.
+    origin: Category | None = None
+    at_cutoff: Floats | None = None
     # An Arrow array of text, which stays compact at millions of rows.
     ids: Any = None
     # Each column of predictions, or of an interval's ends, with its gaps.
@@ -138,6 +66,18 @@ class Rows:
     @cached_property
     def exposures(self) -> Floats:
         return np.ones(len(self)) if self.exposure is None else self.exposure
+
+    @cached_property
+    def entities(self) -> Category:
+        """Without an entity column, all rows are one."""
+        return self.entity or Category(np.zeros(len(self), np.int8), ("",))
+
+    @cached_property
+    def forecasts_per_actual(self) -> float:
+        """In a backtest whose windows overlap, each actual is predicted several times."""
+        if self.horizon is None or self.time is None:
+            return 1
+        return len(self) / len(np.unique(self.time.step * len(self.entities.labels) + self.entities.codes))
 
     @cached_property
     def by_series(self) -> Ints:
@@ -174,12 +114,12 @@ class Rows:
     def last_known(self) -> Floats:
         """The latest actual of the same entity that was known when each row was predicted, or NaN."""
         rows, known = self.dated, np.full(len(self), np.nan)
+        if self.at_cutoff is not None:
+            return self.at_cutoff
         if self.is_series and rows.series is None:
             known[1 : len(rows)] = rows.actual[:-1]
         elif self.is_series and rows.time is not None:
-            entity = np.zeros(len(rows), np.int8) if rows.entity is None else rows.entity.codes
-            horizon = 1 if rows.horizon is None else rows.horizon
-            known[: len(rows)] = latest_known(rows.actual, entity, rows.time.step, horizon)
+            known[: len(rows)] = latest_known(rows.actual, rows.entities.codes, rows.time.step)
         return known
 
     def name(self, row: int) -> str:
@@ -294,7 +234,7 @@ class Predictions(Rows):
         lower, upper = self.intervals[coverage]
         return (lower <= self.actual) & (self.actual <= upper)
 
-    def with_predictions_of(self, other: Predictions, rows: Ints) -> Predictions:
+    def with_predictions_of(self, other: Predictions, rows: Selection) -> Predictions:
         """Another forecast, whose `rows` are these."""
         names = "predicted", "quantiles", "intervals", "expected_spread", "exposure", "claim"
         return replace(self, **{name: _taken(getattr(other, name), rows) for name in names})
@@ -314,6 +254,8 @@ class Training:
     numbers: Mapping[str, Floats] = field(default_factory=dict)
     categories: Mapping[str, Category] = field(default_factory=dict)
     weight: Floats | None = None
+    # For each entity of the scored rows, the MAE and the MSE of the seasonal naive forecast here, or NaN.
+    naive_errors: Floats | None = None
 
     @property
     def mean(self) -> float:

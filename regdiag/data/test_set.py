@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from regdiag.data.category import Category
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import Category, Predictions, Rows
+from regdiag.data.rows import Predictions, Rows
 from regdiag.record.schema import Record
 from regdiag.stats.numeric import Floats, Ints
 
@@ -36,6 +37,7 @@ class TestSet:
     set_aside: Mapping[str, int] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     splits: Mapping[str, Rows] = field(default_factory=dict)
+    unmatched: Mapping[Literal["predictions", "actuals"], int] = field(default_factory=dict)
     # For each column of labels, the spellings that were merged into another.
     respelled: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 

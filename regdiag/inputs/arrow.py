@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.stats.numeric import Floats, Mask
 
 Column = Any  # An Arrow array. pyarrow ships no types.

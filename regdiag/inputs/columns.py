@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from regdiag.data import labels
+from regdiag.data.category import Category
 from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
-from regdiag.data.rows import Category
 from regdiag.errors import InputError
 from regdiag.inputs.arrow import AmbiguousError, CellError, Column, is_text, matches
 from regdiag.inputs.table import Table

@@ -8,9 +8,9 @@ from functools import cache, partial
 import numpy as np
 
 from regdiag.data import labels
+from regdiag.data.category import Category
 from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import Category
 from regdiag.data.test_set import GateColumn
 from regdiag.inputs.columns import (
     FEW_NUMBERS,

@@ -9,6 +9,11 @@ USUAL = {
     "actual": set("ytrue actual actuals target observed y ytest yactual truth groundtruth".split()),
     "predicted": set("ypred predicted prediction predictions pred preds ypredicted forecast yhat fitted".split()),
     "time": set("time timestamp date datetime ds day week month year period step t".split()),
+    "cutoff": set(
+        """cutoff cutoffdate cutofftime origin origindate forecastorigin forecastdate forecasttime issuedate issuetime
+        issued issuedat asof asofdate trainend rundate runtime referencedate referencetime inittime""".split()
+    ),
+    "horizon": set("horizon h stepsahead leadtime".split()),
 }
 INTERVAL_END = re.compile(r"(.*?)[-_]?(?<![a-z])(lo|hi)[-_](\d\d(?:\.\d+)?)", re.IGNORECASE)
 QUANTILE = re.compile(r"(?:(.*?)[-_ ])??(?:(?:p|q|quantile)[-_ ]?(\d\d?(?:\.\d+)?)|(0\.\d+))", re.IGNORECASE)

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import DAY, Rows, Timeline
+from regdiag.data.rows import Rows
+from regdiag.data.timeline import DAY, Timeline
 from regdiag.errors import InputError
 from regdiag.inputs.arrow import Times, counted_times, typed_times
 from regdiag.inputs.columns import as_labels, is_mostly_distinct, numbers_if_any
@@ -21,6 +22,7 @@ from regdiag.stats.numeric import Ints, is_whole
 STRAY_REPEATS = 0.01
 # Dates that more of the rows lack may be those of some event, such as a cancellation.
 MOST_UNDATED = 0.2
+TELLING_ROWS = 5_000
 FIRST_AND_LAST_YEAR = (-62_135_000_000, 253_402_000_000)
 
 
@@ -125,8 +127,10 @@ def _runs(tied: np.ndarray) -> Ints:
 
 def repeated_keys(table: Table, positions: Ints, rows: Rows, settings: Resolved) -> list[str]:
     """Refuse series with two rows at one time if a column tells them apart. Otherwise remark on them."""
-    if rows.time is None or rows.series is None:
+    if rows.time is None:
         return []
+    if rows.series is None:
+        return [] if rows.is_series or rows.ids is not None else [_shared_times(table, positions, rows, settings)]
     tied = _tied([rows.time.values, rows.series.codes], slice(None))
     tied[max(rows.time.dated - 1, 0) :] = False
     if not tied.any():
@@ -143,6 +147,25 @@ def repeated_keys(table: Table, positions: Ints, rows: Rows, settings: Resolved)
                 " ahead, add it with --entity, or keep one value with --where."
             )
     return [f"{fact}. All are scored; check for a join that doubled them."]
+
+
+def _shared_times(table: Table, positions: Ints, rows: Rows, settings: Resolved) -> str:
+    time, first = rows.timeline, slice(TELLING_ROWS)
+    repeats = words.count(time.dated - int(time.step[time.dated - 1]) - 1, "row repeats", "rows repeat")
+    fact = f"{repeats} the {time.name} of another"
+    start = table.take(np.sort(positions[first]))
+    order = np.argsort(np.argsort(positions[first]))
+    names = [
+        name
+        for name in free_columns(table, settings)
+        if start.kind(name) == "text" and _tells_apart(start, name, order, time.step[first])
+    ]
+    way_out = (
+        f'"{names[0]}" tells them apart: name it with --entity if it marks series'
+        if names
+        else "If they are series, name what tells them apart with --entity"
+    )
+    return f"{fact}, so no forecast is compared with the last actual. {way_out}."
 
 
 def _tells_apart(table: Table, name: str, positions: Ints, key: Ints) -> bool:

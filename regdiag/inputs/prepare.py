@@ -8,16 +8,19 @@ import pyarrow.compute as pc
 
 from regdiag import words
 from regdiag.data import labels
+from regdiag.data.category import MISSING
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import MISSING, Rows
+from regdiag.data.rows import Rows
 from regdiag.data.test_set import TestSet
 from regdiag.errors import InputError
 from regdiag.families import named_family
 from regdiag.inputs.arrow import is_text
+from regdiag.inputs.backtests import History, with_cutoffs, with_horizon
 from regdiag.inputs.columns import as_labels, measure
 from regdiag.inputs.exposure import check_totals
 from regdiag.inputs.features import read_columns, read_gate_columns
-from regdiag.inputs.order import feature_order, read_time, repeated_keys, time_order
+from regdiag.inputs.filters import filtered
+from regdiag.inputs.order import feature_order, read_time, repeated_keys, time_order, timeline
 from regdiag.inputs.roles import named_columns, resolve_columns, role_columns
 from regdiag.inputs.selection import select
 from regdiag.inputs.table import Table
@@ -33,6 +36,9 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
     if not table.length:
         raise InputError(f"{table.source} has a header but no rows. Check the export.")
     table, footer = data_rows(table, settings.targets, settings)
+    table, settings = with_horizon(table, settings)
+    for name in settings.where:
+        table.require(name, "--where")
     everything, is_predicted = _measures(table, settings)
     selection, has_actual = select(table, everything.weight, settings), np.isfinite(everything.actual)
     wanted, usable, settings = selection.wanted, has_actual & is_predicted, replace(settings, split=selection.split)
@@ -60,12 +66,23 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
     if train is None and selection.training.any():
         train = table.take(np.flatnonzero(selection.training))
     unpredicted = np.flatnonzero(wanted & has_actual & ~usable)
-    training = read_training(train, rows, settings) if train else None
+    training, past = (read_training(train, rows, settings) if train else None) or (None, None)
+    if rows.horizon is not None and rows.time is not None:
+        # A filter on the period or the horizon leaves the other rows' actuals as true as they were.
+        others = {
+            key: one
+            for key, one in settings.where.items()
+            if key not in (settings.time, settings.horizon, settings.cutoff)
+        }
+        known = np.flatnonzero(has_actual & filtered(table, others))
+        own = History.of(table, known, everything.actual[known], rows, settings)
+        cutoff = timeline(table, settings.cutoff).take(positions) if settings.cutoff else None
+        rows = with_cutoffs(rows, cutoff, list(filter(None, [own, past])))
     unused = (
         [f'The training rows are not used, as they have no "{settings.exposure}".'] if train and not training else []
     )
     return TestSet(
-        settings=settings,
+        settings=replace(settings, has_training=training is not None),
         rows=replace(rows, training=training),
         missing_actuals=int((wanted & ~has_actual).sum()),
         unpredicted=len(unpredicted),
@@ -98,15 +115,21 @@ def _measures(table: Table, settings: Resolved) -> tuple[Rows, Mask]:
         _refuse(table, settings.weight, unusable, "must be a weight of 0 or more")
     if settings.lower and settings.upper:
         _check_order(table, rows, [settings.lower, settings.upper])
-    _check_order(table, rows, quantiles := list((settings.quantile_columns or {}).values()))
-    if settings.quantile and quantiles:  # The loss needs them all, so a row that lacks one has no prediction.
-        is_whole = np.isfinite([rows.forecasts[name] for name in quantiles]).all(axis=0)
-        predicted = np.where(is_whole, rows.forecasts[settings.predicted], np.nan)
-        rows = replace(rows, forecasts={**rows.forecasts, settings.predicted: predicted})
-        is_predicted = np.logical_or.reduce([np.isfinite(rows.forecasts[name]) for name in settings.forecasts])
-    return _as_rates(
-        table, rows, settings.exposure, settings.predicted, is_predicted
-    ) if settings.exposure else rows, is_predicted
+    _check_order(table, rows, list((settings.quantile_columns or {}).values()))
+    rows = with_whole_quantiles(rows, settings)
+    is_predicted = np.logical_or.reduce([np.isfinite(rows.forecasts[name]) for name in settings.forecasts])
+    if settings.exposure:
+        rows = _as_rates(table, rows, settings.exposure, settings.predicted, is_predicted)
+    return rows, is_predicted
+
+
+def with_whole_quantiles(rows: Rows, settings: Resolved) -> Rows:
+    """The loss needs them all, so a row that lacks one has no prediction."""
+    if not (settings.quantile and settings.quantile_columns):
+        return rows
+    is_whole = np.isfinite([rows.forecasts[name] for name in settings.quantile_columns.values()]).all(axis=0)
+    predicted = np.where(is_whole, rows.forecasts[settings.predicted], np.nan)
+    return replace(rows, forecasts={**rows.forecasts, settings.predicted: predicted})
 
 
 def _check_order(table: Table, rows: Rows, names: list[str]) -> None:

@@ -29,7 +29,8 @@ def with_quantiles(table: Table, settings: Resolved, free: list[str], usual: boo
             raise InputError("Each --quantile-column needs a column of its own, which is not the actual.")
     else:
         columns = _found(table, settings, [*free, *filter(None, [settings.predicted])])
-    if settings.quantile_columns is None and not (settings.lower or columns) and {*PROPHET} <= {*free}:
+    is_prophet = {*PROPHET} <= {*free} and (settings.predicted in ("", "yhat") or "yhat" not in table.names)
+    if settings.quantile_columns is None and not (settings.lower or columns) and is_prophet:
         settings = replace(settings, lower=PROPHET[0], upper=PROPHET[1], coverage=settings.coverage or PROPHET_COVERAGE)
     if settings.coverage and not settings.lower:
         raise InputError("A prediction interval needs all of --lower, --upper and --coverage.")

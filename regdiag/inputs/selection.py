@@ -1,16 +1,12 @@
 """Which rows are meant to be scored: the user's filters, and the test part of a split."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from regdiag import words
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import MISSING, Category
-from regdiag.errors import InputError, did_you_mean
-from regdiag.inputs.columns import as_labels
+from regdiag.errors import InputError
+from regdiag.inputs.filters import filtered
 from regdiag.inputs.splits import TRAINING, find_split, is_plain_stage, split_parts, stage
 from regdiag.inputs.table import Table
 from regdiag.privacy.labels import shown_parts
@@ -30,6 +26,8 @@ class Selection:
 
 def select(table: Table, weight: Floats | None, settings: Resolved) -> Selection:
     wanted = filtered(table, settings.where)
+    if not wanted.any():
+        raise InputError(f"No row of {table.source} meets every condition of --where. Widen it.")
     aside = {"outside --where": ~wanted}
     if weight is not None:
         aside["zero weight"] = wanted & (weight == 0)
@@ -48,24 +46,3 @@ def select(table: Table, weight: Floats | None, settings: Resolved) -> Selection
     set_aside = {reason: int(rows.sum()) for reason, rows in aside.items() if rows.any()}
     learned = np.logical_or.reduce([parts[label] for label in list(parts)[:-1] if stage(label) == TRAINING])
     return Selection(split or "", wanted, set_aside, {shown[label]: parts[label] for label in parts}, learned, remarks)
-
-
-def filtered(table: Table, where: Mapping[str, Sequence[str]]) -> Mask:
-    kept = np.ones(table.length, bool)
-    for name, wanted in where.items():
-        category = as_labels(table, name)
-        levels = [_level(table, name, category, value) for value in wanted]
-        kept &= np.isin(category.codes, levels)
-    return kept
-
-
-def _level(table: Table, name: str, category: Category, value: str) -> int:
-    spellings = [value or MISSING]
-    if table.kind(name) == "numbers":
-        with suppress(ValueError):
-            spellings.append(repr(float(value)).removesuffix(".0"))
-    for spelling in spellings:
-        if found := words.counterparts([spelling], category.labels):
-            return category.labels.index(found[spelling])
-    hint = did_you_mean(value, category.labels[:1000])
-    raise InputError(f'No row of {table.source} has {name} = "{value}".{hint} Correct --where.')

@@ -3,8 +3,8 @@
 import re
 
 from regdiag import words
+from regdiag.data.category import MISSING
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import MISSING
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels
 from regdiag.inputs.roles import free_columns

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdiag import words
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.arrow import CellError, Column, Times, floats, is_text, is_text_type, seconds, typed_times
 from regdiag.inputs.pandas_types import Described
@@ -94,6 +94,17 @@ class Table:
         lines = None if self.lines is None else self.lines[rows]
         origin = rows if self.origin is None else self.origin[rows]
         return replace(self, length=len(rows), load=lambda at: self.load(at).take(rows), lines=lines, origin=origin)
+
+    def with_column(self, name: str, column: Column) -> Table:
+        """With one more column, or with other values in one."""
+        names = self.names if name in self.names else (*self.names, name)
+        own, chunks = names.index(name), pa.chunked_array([column]) if isinstance(column, pa.Array) else column
+
+        def adding(read: Loader) -> Loader:
+            return lambda at: chunks if at == own else read(at)
+
+        peek, categorical = self.peek and adding(self.peek), self.categorical - {own}
+        return replace(self, names=names, load=adding(self.load), peek=peek, categorical=categorical)
 
     def cells(self, name: str, *positions: int) -> list[str]:
         column = self.load(self.names.index(name))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.errors import InputError
 from regdiag.inputs.arrow import CellError, is_blank, is_text, matches
 from regdiag.inputs.table import Table

@@ -1,23 +1,23 @@
 """The rows that the model learned from."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from regdiag import words
+from regdiag.data.category import Category
 from regdiag.data.labels import relabelled
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import Category, Rows, Training
+from regdiag.data.rows import Rows, Training
 from regdiag.errors import InputError
+from regdiag.inputs.backtests import History
 from regdiag.inputs.columns import as_labels, measure, numbers_if_any
+from regdiag.inputs.filters import filtered_where_possible
 from regdiag.inputs.roles import usual_column
-from regdiag.inputs.selection import filtered
 from regdiag.inputs.table import Table
 from regdiag.inputs.totals import data_rows
 from regdiag.stats.numeric import Floats
 
 
-def read_training(table: Table, rows: Rows, settings: Resolved) -> Training | None:
+def read_training(table: Table, rows: Rows, settings: Resolved) -> tuple[Training, History | None] | None:
     """None if the scored rows are rates, and this table cannot be made so."""
     actual_name = settings.actual
     table.check_headers(settings.ignore)
@@ -32,9 +32,8 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training | No
     table = data_rows(table, [name], settings)[0]
     actual = measure(table, name, is_target=True)
     wanted = np.isfinite(actual)
-    for column, values in settings.where.items():
-        with suppress(InputError):  # Training need not have the column, or the value: year = 2024 selects test rows.
-            wanted &= filtered(table, {table.require(column, ""): values})
+    # Training need not have the column, or the value: year = 2024 selects test rows. Nor does a period cut the past.
+    wanted &= filtered_where_possible(table, {key: one for key, one in settings.where.items() if key != settings.time})
     if (exposure := _exposure(table, rows, settings)) is None:
         return None
     known = np.flatnonzero(wanted & (exposure > 0))
@@ -47,7 +46,10 @@ def read_training(table: Table, rows: Rows, settings: Resolved) -> Training | No
     levels = {name: as_labels(table, found, known) for name, found in features.items() if name in rows.categories}
     levels = {name: _spelled_as(rows.categories[name], trained) for name, trained in levels.items()}
     measured = {name: values[known] for name, values in numbers.items() if values is not None}
-    return Training(actual[known] / exposure[known], measured, levels, weight if is_weighted else None)
+    rates = actual[known] / exposure[known]
+    history = History.of(table, known, rates, rows, settings) if rows.is_series else None
+    naive = history.naive_errors(len(rows.entities.labels), settings.asked.season) if history else None
+    return Training(rates, measured, levels, weight if is_weighted else None, naive), history
 
 
 def _exposure(table: Table, rows: Rows, settings: Resolved) -> Floats | None:

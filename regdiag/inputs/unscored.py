@@ -6,8 +6,10 @@ import numpy as np
 
 from regdiag import words
 from regdiag.data import labels
+from regdiag.data.category import Category
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import Category, Predictions, Timeline
+from regdiag.data.rows import Predictions
+from regdiag.data.timeline import Timeline
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, measure
 from regdiag.inputs.order import timeline

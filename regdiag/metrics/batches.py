@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from regdiag.data.rows import Category, Predictions, Selection
+from regdiag.data.category import Category, Selection
+from regdiag.data.rows import Predictions
 from regdiag.stats.hashing import Hashes, number_bits, row_hashes, text_hashes
 from regdiag.stats.numeric import Floats, Ints
 from regdiag.stats.summaries import Summary, merge

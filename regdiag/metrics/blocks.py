@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from regdiag.data.category import Category
 from regdiag.metrics.batches import Batch, summarised
 from regdiag.metrics.survey import ENTITY, Survey, groupings
 from regdiag.stats.hashing import splitmix64
@@ -51,6 +52,10 @@ class Blocks:
             ways["entity"] = Way(
                 min(BLOCKS, most, int(present.sum())), lambda one: block[groupings(one.rows)[ENTITY].codes]
             )
+        elif rows.origin is not None and any(
+            batch.rows.horizon is not None and batch.rows.horizon.max() > 1 for batch in batches
+        ):
+            ways["window"] = _by_window(rows.origin, len(rows.entities.labels), min(BLOCKS, most))
         if ways := {name: way for name, way in ways.items() if way.size >= FEWEST_BLOCKS}:
             return cls(ways, ways)
         lot, lots = _by_identity, summarised(batches, lambda batch: Distribution.of(_by_identity(batch)))
@@ -85,6 +90,20 @@ class Blocks:
 def time_slices(times: Distribution, most: int) -> Way:
     """Runs of about equal rows. A time step is never cut in two."""
     return _between(times.cuts(most), lambda batch: batch.elapsed)
+
+
+def _by_window(origin: Category, entities: int, most: int) -> Way:
+    """Forecasts from one cutoff err together. Few cutoffs are told apart by their series too."""
+    cutoffs = len(origin.labels)
+    apart = 1 if cutoffs >= FEWEST_CLUSTERS else entities
+    size = min(cutoffs * apart, most)
+
+    def block(batch: Batch) -> Ints:
+        assert batch.rows.origin is not None
+        window = batch.rows.origin.codes.astype(np.int64) * apart + batch.rows.entities.codes % apart
+        return np.asarray(window * size // (cutoffs * apart))
+
+    return Way(size, block)
 
 
 def _between(cuts: Floats, read: Callable[[Batch], Floats]) -> Way:

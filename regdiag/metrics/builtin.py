@@ -7,13 +7,15 @@ import numpy as np
 from regdiag import words
 from regdiag.losses import LAST_DIGITS
 from regdiag.metrics.definition import Definition, Formula, Need, Parameter
-from regdiag.metrics.terms import Count, Sums, Term, Terms, actual, magnitude, one, residual, size, square
+from regdiag.metrics.terms import Count, Facts, Sums, Term, Terms, actual, magnitude, one, residual, size, square
 from regdiag.plugins import Better
 from regdiag.record.schema import Scale
 from regdiag.stats.numeric import ROUNDING_NOISE, Floats, Mask, fraction
 
 # Where positive and negative actuals nearly cancel, a share of their total means nothing.
 SMALLEST_NET_TOTAL = 0.01
+# Of a backtest's rows. Fewer would stand for one window or one horizon, and not for the whole.
+LEAST_KNOWN = 0.25
 
 
 def mean_of(term: Term, over: Term = one) -> Formula:
@@ -104,7 +106,14 @@ def _rewards_low(sums: Sums) -> str | None:
 
 
 def _across_gaps(sums: Sums) -> str | None:
+    if sums.facts.settings.horizon:
+        known = _known_share(sums.facts)
+        return f"on the {words.percent(known)} of rows whose actual at the cutoff is given" if known < 1 else None
     return "against the last actual that has a prediction" if sums.facts.missing_predictions else None
+
+
+def _known_share(facts: Facts) -> float:
+    return fraction(facts.survey.followed_rows[0], facts.survey.actual.rows)
 
 
 def _follows(terms: Terms) -> Mask:
@@ -138,6 +147,10 @@ _relative, _hits = _kind("percent", "lower"), _kind("percent", "higher")
 VARIES = Need(lambda facts: facts.survey.actual.varies, "the actuals do not vary")
 TIME = Need(lambda facts: facts.survey.times, "there is no time column")
 SERIES = TIME, Need(lambda facts: facts.is_series, "time steps repeat, and no --entity tells series apart")
+KNOWN_ACTUALS = Need(
+    lambda facts: not facts.settings.horizon or _known_share(facts) >= LEAST_KNOWN,
+    "too few of the actuals at the cutoffs are in the table; give the history with --train",
+)
 SIGNS = Need(lambda facts: facts.has_both_signs, "the actuals do not take both signs")
 DIRECTION = Need(lambda facts: facts.has_both_signs or facts.is_series, f"{SIGNS.otherwise}, and are not a series")
 TRAINING = Need(lambda facts: facts.training_mean is not None, "there is no training table (--train)")
@@ -200,15 +213,22 @@ METRICS = {
     ),
     "smape": _relative("sMAPE", "the same, against actual and prediction", _smape, note=_rewards_low),
     "wape": _relative(
-        "WAPE", "total error over total actual", mean_of(size, magnitude), (), "every actual is zero", _rewards_low
+        "WAPE",
+        "total error over total actual",
+        mean_of(size, magnitude),
+        (),
+        "every actual is zero",
+        _rewards_low,
+        gloss="of the total",
     ),
     "relative_mae": _kind("ratio", "lower")(
         "Relative MAE",
         "below 1 beats repeating the last actual",
         _against_naive,
-        SERIES,
+        (*SERIES, KNOWN_ACTUALS),
         "no actual differs from an earlier one of its series",
         _across_gaps,
+        gloss="against naive",
     ),
     "over_mae": _error(
         "MAE when too high", "among rows predicted too high", _excess, (), "no row is predicted too high"
@@ -222,7 +242,11 @@ METRICS = {
     ),
     "sign_accuracy": _hits("Sign accuracy", "rows with the right sign", _right_sign, (SIGNS,)),
     "directional_accuracy": _hits(
-        "Directional accuracy", "right move from the last actual", _right_move, SERIES, note=_across_gaps
+        "Directional accuracy",
+        "right move from the last actual",
+        _right_move,
+        (*SERIES, KNOWN_ACTUALS),
+        note=_across_gaps,
     ),
     "da_weighted_smape": _relative("Direction-weighted sMAPE", "sMAPE × (1 − accuracy)", _directed_smape, (DIRECTION,)),
     "abs_error_p50": _quantile("Median error", "half of the errors are smaller", 0.5),

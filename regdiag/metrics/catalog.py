@@ -14,6 +14,7 @@ from regdiag.errors import InputError
 from regdiag.metrics.builtin import METRICS, mean_of, within
 from regdiag.metrics.claimed import claimed_metrics
 from regdiag.metrics.definition import Definition, Parameter
+from regdiag.metrics.series import series_metrics
 from regdiag.metrics.terms import Count, Terms
 from regdiag.plugins import Plugin
 from regdiag.privacy.disclosure import shown_parameter
@@ -32,7 +33,11 @@ def definitions(settings: Resolved, tolerances: Iterable[str]) -> dict[str, Defi
     own = {plugin.key for plugin in settings.plugins}
     required = (key for key in settings.asked.required_metrics if key not in own)
     found = claimed_metrics(settings.claim, bool(settings.claim.family or settings.asked.family), required)
-    found |= METRICS | {WITHIN + tolerance: within(tolerance, settings.unit) for tolerance in tolerances}
+    found |= (
+        series_metrics(settings, {*settings.asked.required_metrics} - own)
+        | METRICS
+        | {WITHIN + tolerance: within(tolerance, settings.unit) for tolerance in tolerances}
+    )
     for plugin in settings.plugins:
         if plugin.key in {*found, *Level.model_fields, *dir(Level)} or plugin.key.startswith((WITHIN, "_")):
             raise InputError(f'The name "{plugin.key}" is taken. Give that metric\'s function another.')

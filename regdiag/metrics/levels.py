@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from regdiag import words
-from regdiag.data.rows import Category, Predictions
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
 from regdiag.losses import Loss
 from regdiag.metrics.blocks import BLOCKS
 from regdiag.metrics.intervals import compact
@@ -20,6 +21,7 @@ from regdiag.stats.numeric import Floats, Ints, ratio, steady
 
 # Bytes of the record that the levels may fill, and about what one takes without its label, and for each further metric.
 LEVEL_BUDGET, LEVEL_BYTES, METRIC_BYTES = 220_000, 290, 35
+MOST_HORIZONS = 500
 # A level with fewer rows is listed, and not ranked.
 SMALL_LEVEL = 10
 # Below this ratio of the worst level's score to the best's, nobody would act on the difference.
@@ -109,10 +111,10 @@ def ratio_summary(levels: Mapping[str, Level]) -> str | None:
     return f"{span}. The 95% interval excludes 1 in {counted}. The clearest is {clearest}."
 
 
-def listed_levels(tables: Mapping[str, LevelTable], more_metrics: int) -> dict[str, Ints]:
-    """All levels, or the worst of each segment when all would swell the record."""
+def listed_levels(tables: Mapping[str, LevelTable], more_metrics: int, horizon: str | None) -> dict[str, Ints]:
+    """All levels, or the worst of each segment when all would swell the record. Horizons are all kept."""
     for most in (1000, 500, 200, 100, 50, 20, 10, 4, 2):
-        listed = {name: table.worst(most) for name, table in tables.items()}
+        listed = {name: table.worst(MOST_HORIZONS if name == horizon else most) for name, table in tables.items()}
         labels = [tables[name].labels[code] for name, codes in listed.items() for code in codes]
         if (
             sum(LEVEL_BYTES + METRIC_BYTES * more_metrics + 3 * len(label.encode(errors="replace")) for label in labels)

@@ -20,6 +20,7 @@ from regdiag.metrics.definition import Definition
 from regdiag.metrics.intervals import Measures, measure, rests_on_few, terms_of
 from regdiag.metrics.levels import SMALL_LEVEL, LevelTable, level_shifts, listed_levels, sums_by_slice
 from regdiag.metrics.residuals import RESIDUAL_TERMS, describe_residuals
+from regdiag.metrics.series import series_metrics
 from regdiag.metrics.survey import ENTITY, Grouping, groupings, survey
 from regdiag.metrics.terms import Count, Facts, Sums, Term, Terms, add_up
 from regdiag.privacy.disclosure import shown_quantile
@@ -55,6 +56,8 @@ class Scores:
     forecast: Forecast
     # The forecast's settings, with any tolerances and δ that a baseline has set.
     given: Resolved
+    # If only some metrics are wanted: these overall, and the first of them in each level.
+    only: tuple[str, ...] = ()
 
     @cached_property
     def batches(self) -> list[Batch]:
@@ -65,16 +68,28 @@ class Scores:
         rows, asked = self.forecast.rows, self.given.asked
         needs_ranks = bool(rows.claim.family or asked.family) or "gini" in asked.required_metrics
         found, given = (
-            summarised(self.batches, partial(survey, ranks=needs_ranks)),
+            summarised(
+                self.batches,
+                partial(survey, ranks=needs_ranks, series=bool(series_metrics(self.given, asked.required_metrics))),
+            ),
             replace(self.given, claim=rows.claim),
         )
         settings, training_mean = with_defaults(given, found.sizes), rows.training.mean if rows.training else None
         missing = self.forecast.missing_predictions
-        return Facts(settings, found, missing, rows.is_series, rows.is_sparse_counts, training_mean)
+        return Facts(
+            settings,
+            found,
+            missing,
+            rows.is_series,
+            rows.is_sparse_counts,
+            training_mean,
+            rows.training.naive_errors if rows.training else None,
+        )
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
-        return definitions(self.facts.settings, self.facts.settings.tolerances)
+        found = definitions(self.facts.settings, self.facts.settings.tolerances)
+        return {key: found[key] for key in found if not self.only or key in (*self.only, "bias", "abs_bias")}
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -94,20 +109,22 @@ class Scores:
 
     @cached_property
     def _listed(self) -> dict[str, Ints]:
-        return listed_levels(self.tables, len(self._shown) - len(LEVEL_METRICS))
+        return listed_levels(self.tables, len(self._shown) - len(LEVEL_METRICS), self.given.horizon)
 
     @cached_property
     def _with_shifts(self) -> dict[str, Ints]:
         """The listed levels that are large enough to be cut into blocks."""
         smallest = self.forecast.rows.smallest_group
         least = SMALL_LEVEL if smallest == 1 else smallest * BLOCKS
-        listed = self._listed if self.blocks.shared else {}
+        listed = self._listed if self.blocks.shared and not self.only else {}
         return {name: codes[self.tables[name].sums.rows[codes] >= least] for name, codes in listed.items()}
 
     @cached_property
     def _shown(self) -> dict[str, Definition]:
         """The metrics in the tables of levels: the usual four, those of the claim, and the team's own."""
         claim, found = self.forecast.rows.claim, self.definitions
+        if self.only:
+            return {self.only[0]: found[self.only[0]]}
         more = (key for key in found if key not in METRICS and not key.startswith(WITHIN))
         shown = {key: found[key] for key in (*LEVEL_METRICS, *more) if not found[key].unavailable(self.facts)}
         shown |= {"coverage": found[f"coverage_{max(claim.coverages):g}"]} if claim.coverages else {}
@@ -187,9 +204,10 @@ class Scores:
         """For the levels that are listed or gated. Ranks within a level cannot come from sums."""
         category, rows = groupings(self.forecast.rows)[grouping], self.forecast.rows
         bare = Predictions(actual=rows.actual, predicted=rows.predicted, weight=rows.weight, row_number=rows.row_number)
+        bare = replace(bare, entity=rows.entity, at_cutoff=rows.last_known, training=rows.training)
         members = np.split(np.argsort(category.codes, kind="stable"), np.cumsum(category.counts)[:-1])
         listed = {"segment": self._listed.get(grouping[1]), "entity": self._worst_entities}.get(grouping[0])
-        found = np.full(len(members), np.nan)
+        found, listed = np.full(len(members), np.nan), None if self.only else listed
         for code in np.flatnonzero(category.counts) if listed is None else listed:
             found[code] = of_rows(bare.take(members[code]))
         return found

@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from regdiag.data.rows import Category, Predictions
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
 from regdiag.metrics.batches import Batch
-from regdiag.stats.groups import adder
+from regdiag.stats.groups import adder, sums
 from regdiag.stats.numeric import Floats, Ints, ratio
 from regdiag.stats.quantiles import Distribution
 from regdiag.stats.summaries import Largest, Moments
@@ -39,6 +40,36 @@ class GroupSums:
 
 
 @dataclass(frozen=True)
+class SeriesSums:
+    """Each entity's weighted sums. The last three cover the rows that have a last known actual."""
+
+    weight: Floats
+    size: Floats
+    square: Floats
+    followed: Floats
+    followed_size: Floats
+    naive_size: Floats
+
+    @staticmethod
+    def of(rows: Predictions, last_known: Floats) -> "SeriesSums":
+        size, follows, entities = np.abs(rows.residual), np.isfinite(last_known), rows.entities
+        parts = (
+            np.ones(len(rows)),
+            size,
+            size**2,
+            follows,
+            size * follows,
+            np.nan_to_num(np.abs(rows.actual - last_known)),
+        )
+        return SeriesSums(
+            *(
+                sums(entities.codes, part if rows.weight is None else part * rows.weight, len(entities.labels))
+                for part in parts
+            )
+        )
+
+
+@dataclass(frozen=True)
 class Survey:
     whole: GroupSums
     groups: dict[Grouping, GroupSums]
@@ -54,9 +85,12 @@ class Survey:
     # Only where a metric needs ranks.
     actuals: Distribution | None
     predictions: Distribution | None
+    # Only where a metric needs them.
+    series: SeriesSums | None
+    followed_rows: Ints
 
 
-def survey(batch: Batch, *, ranks: bool = False) -> Survey:
+def survey(batch: Batch, *, ranks: bool = False, series: bool = False) -> Survey:
     rows, elapsed = batch.rows, batch.elapsed
     losses = rows.losses()
     weighted = [values if rows.weight is None else values * rows.weight for values in (rows.actual, losses)]
@@ -79,4 +113,6 @@ def survey(batch: Batch, *, ranks: bool = False) -> Survey:
         worst=Largest.of(weighted[1] if rows.claim.family else batch.size, batch.position, LISTED_ROWS),
         actuals=Distribution.of(rows.actual, rows.weight) if ranks else None,
         predictions=Distribution.of(rows.predicted, rows.weight) if ranks else None,
+        series=SeriesSums.of(rows, batch.last_known) if series else None,
+        followed_rows=np.array([np.count_nonzero(np.isfinite(batch.last_known))]),
     )

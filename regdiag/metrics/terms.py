@@ -25,6 +25,7 @@ class Facts:
     is_series: bool
     has_many_zeros: bool
     training_mean: float | None
+    naive_errors: Floats | None = None
 
     @property
     def has_both_signs(self) -> bool:

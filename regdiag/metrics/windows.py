@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from regdiag.data.rows import DAY, Predictions, Timeline
+from regdiag.data.rows import Predictions
+from regdiag.data.timeline import DAY, Timeline
 from regdiag.errors import InputError
 from regdiag.settings import WINDOW
 from regdiag.stats.groups import quantile_bins

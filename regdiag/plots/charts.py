@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from regdiag.data.rows import Predictions, Timeline
+from regdiag.data.rows import Predictions
+from regdiag.data.timeline import Timeline
 from regdiag.record.schema import Axis, AxisKind, Mark, Plot
 from regdiag.stats.groups import means, sums
 from regdiag.stats.numeric import Floats, Ints, thinned, varies
@@ -45,6 +46,13 @@ def time_axis(time: Timeline) -> Axis:
 def named_axis(label: str, names: Sequence[str]) -> Axis:
     """An axis with one name at each of the positions 0, 1, 2 and so on."""
     return Axis(label=label, low=-0.6, high=len(names) - 0.4, names=tuple(names))
+
+
+def step_axis(steps: Sequence[int]) -> tuple[Axis, Ints]:
+    """With each step's position on it. A few are named one by one, so that no tick falls between two."""
+    if len(steps) <= 14:
+        return named_axis("Steps ahead", list(map(str, steps))), np.arange(len(steps))
+    return axis("Steps ahead", steps), np.array(steps)
 
 
 def mark(kind: Any, label: str = "", **coordinates: ArrayLike) -> Mark:

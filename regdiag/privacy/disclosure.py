@@ -19,7 +19,7 @@ IS_WITHHELD = "a confidential report withholds it"
 CLEARED_METRICS = frozenset(
     "rmse mae r2 bias mse adjusted_r2 trend_r2 out_of_sample_r2 abs_bias bias_pct mape smape wape relative_mae"
     " asymmetric_mae huber sign_accuracy directional_accuracy da_weighted_smape missing_predictions coverage"
-    " deviance d2 log_score gini pinball share_below crossings".split()
+    " deviance d2 log_score gini pinball share_below crossings mase rmsse".split()
 )
 # Steps of this size blur what one row adds to a level, and an unchanged model still passes a limit of 5%.
 BLUR = 1.04

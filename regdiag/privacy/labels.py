@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from regdiag.data import labels
+from regdiag.data.category import MERGED, MISSING, Category
 from regdiag.data.labels import MOST_SEGMENT_LEVELS, NAMES_A_THING
-from regdiag.data.rows import MERGED, MISSING, Category
 from regdiag.data.test_set import Forecast
 from regdiag.privacy import people
 from regdiag.privacy.disclosure import SMALLEST_GROUP, smallest_group

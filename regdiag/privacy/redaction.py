@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from regdiag import words
-from regdiag.data.rows import WITHHELD
+from regdiag.data.category import WITHHELD
 from regdiag.privacy.disclosure import IS_WITHHELD, is_too_few
 from regdiag.record import schema
 from regdiag.record.schema import Check, Fact, Hypothesis, Mark, Plot, Record, hypothesis_plot
@@ -16,7 +16,7 @@ CLEARED_FIELDS: dict[type[Fact], str] = {
     schema.Model: "name version",
     schema.Objective: "metric name claim cards",
     schema.Data: "rows rows_dropped missing_actuals missing_predictions set_aside columns ignored withheld period"
-    " many_zeros remarks fingerprint test_fingerprint pairing",
+    " many_zeros unmatched remarks fingerprint test_fingerprint pairing",
     schema.Metric: "value low high why note label unit scale better ideal meaning gloss parameters",
     schema.Check: "verdict label summary size tests rows",
     schema.Statistic: "statistic p_value df why label",
@@ -43,9 +43,11 @@ CLEARED_FIELDS: dict[type[Fact], str] = {
     schema.Mark: "kind label x y low high counts",
 }
 CLEARED_SETTINGS = """
-    actual predicted time entity horizon split segments features ignore id weight model model_version unit n_features
+    actual predicted time entity horizon cutoff actuals season split segments features ignore id weight model
+    model_version unit n_features
     tolerances under_cost huber_delta bounds window lower upper coverage train plugins baseline gates
-    allow_no_baseline scorecard notes confidential paper exposure family power quantile quantile_columns
+    allow_no_baseline scorecard notes confidential paper
+    exposure family power quantile quantile_columns
 """.split()
 # The analyses whose words and figures keep to `disclosure` and to `smallest_group`.
 CLEARED_CHECKS = """
@@ -59,7 +61,7 @@ CLEARED_CAUSES = """
 """.split()
 CLEARED_PLOTS = """
     comparison actual_predicted tolerance heat_map residual_fitted qq residual_order histogram autocorrelation
-    rolling_r2 by_tenth by_level lorenz counts reliability double_lift
+    rolling_r2 horizon_error horizon_coverage by_tenth by_level lorenz counts reliability double_lift
 """.split()
 CLEARED_MARKS = "density heat line guide band bars means hline vline required ranges".split()
 # Its points are means of ten rows.

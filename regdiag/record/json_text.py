@@ -9,7 +9,7 @@ from regdiag.words import UNPRINTABLE
 
 # These keys appear only where they say something.
 OPTIONAL = "why note df coverage gate_levels withheld unit gloss parameters check unpaired_by ideal claim".split()
-OPTIONAL += ["only_within"]
+OPTIONAL += ["only_within", "unmatched"]
 RAW_IN_JSON = re.compile(f"(?!\n){UNPRINTABLE.pattern}")
 
 

@@ -71,6 +71,9 @@ class Data(Fact):
     withheld: dict[str, str] = Field(default={}, description="Columns in use whose labels are not shown, and why.")
     period: tuple[str, str] | None
     many_zeros: bool = Field(description="Whether the actuals are counts, a fifth or more of them zero.")
+    unmatched: dict[Literal["predictions", "actuals"], int] = Field(
+        default={}, description="With a second table of actuals, the rows of each that the other lacks."
+    )
     remarks: tuple[str, ...] = Field(description="What a reader must know before trusting the figures.")
     fingerprint: str
     test_fingerprint: str = Field(description="Covers only keys, weights and actuals.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from markupsafe import Markup, escape
 
 from regdiag.record import json_text
+from regdiag.record.leaderboard import Leaderboard
 from regdiag.record.schema import Comparison, Plot, Record, hypothesis_plot
 from regdiag.record.verification import Verification
 from regdiag.render import pdf
@@ -14,13 +15,15 @@ from regdiag.settings import FORMATS
 
 # In millimetres, as printed.
 HALF, THIRD, WIDE = (86.0, 48.0), (56.0, 58.0), (176.0, 46.0)
-SIZES = dict.fromkeys(("comparison", "by_level", "double_lift"), WIDE)
+SIZES = dict.fromkeys(("comparison", "by_level", "double_lift", "forecast"), WIDE)
 SIZES |= dict.fromkeys("actual_predicted tolerance heat_map by_tenth lorenz counts reliability".split(), THIRD)
 BESIDE_TEXT = (72.0, 46.0)
 GITHUB_COMMENT = 65_000
 
 
-def render(record: Record, formats: Iterable[str], templates: Path | None) -> tuple[dict[str, bytes], list[str]]:
+def render(
+    record: Record | Leaderboard, formats: Iterable[str], templates: Path | None
+) -> tuple[dict[str, bytes], list[str]]:
     """The documents by format, and anything that the user should be told about them."""
     made, notices = {}, list[str]()
     for name in formats:
@@ -43,31 +46,43 @@ def get_ready(formats: Iterable[str], templates: Path | None) -> None:
         pdf.print_pdf("<p>Ready <b>now</b>", stylesheet("print", templates), b"")
     if templates is None:
         pages = environment("html", None)
-        for name in set(pages.list_templates(extensions=["html"])) - {"history.html"}:
+        for name in set(pages.list_templates(extensions=["html"])) - {"history.html", "leaderboard.html"}:
             pages.get_template(name)
 
 
-def figures(plots: Mapping[str, Plot]) -> dict[str, Markup]:
+def figures(plots: Mapping[str, Plot], *, is_wide: bool = False) -> dict[str, Markup]:
     """Each plot as a data URL. Inlined SVGs would clash on their ids."""
     from regdiag.render.figures import svg
 
-    sizes = {name: BESIDE_TEXT if name.startswith("hypothesis") else SIZES.get(name, HALF) for name in plots}
+    sizes = {
+        name: BESIDE_TEXT if name.startswith("hypothesis") else SIZES.get(name, WIDE if is_wide else HALF)
+        for name in plots
+    }
     return {name: data_url(svg(plot, sizes[name]), "image/svg+xml") for name, plot in plots.items()}
 
 
-def html(record: Record, templates: Path | None) -> str:
+def html(record: Record | Leaderboard, templates: Path | None) -> str:
     return _page(record, templates, "screen")
 
 
-def _page(record: Record, templates: Path | None, medium: str) -> str:
-    drawn = {"plots": record.plots, "figures": figures(record.plots), "hypothesis_plot": hypothesis_plot}
+def _page(record: Record | Leaderboard, templates: Path | None, medium: str) -> str:
+    is_board = isinstance(record, Leaderboard)
+    drawn = {
+        "plots": record.plots,
+        "figures": figures(record.plots, is_wide=is_board),
+        "hypothesis_plot": hypothesis_plot,
+    }
     styles = stylesheet(medium, templates) if medium == "screen" else None
+    if isinstance(record, Leaderboard):
+        return fill("leaderboard.html", templates, ranking=record, styles=styles, **drawn)
     paper = "Letter" if record.settings.get("paper") == "Letter" else "A4"
     return fill("report.html", templates, record=record, styles=styles, paper=paper, **drawn)
 
 
-def markdown(record: Record, templates: Path | None) -> str:
+def markdown(record: Record | Leaderboard, templates: Path | None) -> str:
     """With as many levels as fit a GitHub comment."""
+    if isinstance(record, Leaderboard):
+        return fill("leaderboard.md", templates, ranking=record)
     room = GITHUB_COMMENT - 200
     for most_levels in (60, 20, 6, 2):
         text = fill("report.md", templates, record=record, most_levels=most_levels)
@@ -77,8 +92,14 @@ def markdown(record: Record, templates: Path | None) -> str:
     return f"{kept}\n\nThe rest does not fit a comment, and is in the other formats.\n"
 
 
-def summary(record: Record) -> str:
+def summary(record: Record | Leaderboard) -> str:
+    if isinstance(record, Leaderboard):
+        return fill("leaderboard.txt", None, ranking=record)
     return fill("summary.txt", None, record=record)
+
+
+def failures(record: Record) -> str:
+    return fill("failures.txt", None, record=record)
 
 
 def difference(new: Record, comparison: Comparison, kind: str) -> str:
@@ -89,7 +110,7 @@ def verdicts(record: Record, verification: Verification, kind: str) -> str:
     return fill(f"verify.{kind}", None, record=record, verification=verification)
 
 
-def notebook_frame(record: Record, templates: Path | None) -> str:
+def notebook_frame(record: Record | Leaderboard, templates: Path | None) -> str:
     """In a frame of its own, so that its styles cannot reach the notebook."""
     style, page = "width: 100%; height: 80vh; min-height: 600px; border: 0", escape(html(record, templates))
     return f'<iframe sandbox title="regdiag report" style="{style}" srcdoc="{page}"></iframe>'

@@ -13,7 +13,19 @@ from markupsafe import Markup
 from regdiag import words
 from regdiag.errors import InputError
 from regdiag.render import escaping
-from regdiag.render.view import appendix, causes, changes, details, gates, history, levels, page_one, summary, values
+from regdiag.render.view import (
+    appendix,
+    board,
+    causes,
+    changes,
+    details,
+    gates,
+    history,
+    levels,
+    page_one,
+    summary,
+    values,
+)
 
 ESCAPES = {"html": escaping.for_html, "md": escaping.for_markdown}
 FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
@@ -50,7 +62,7 @@ def environment(kind: str, templates: Path | None) -> Environment:
         """A file from the team's folder as a data URL, since a document may fetch nothing."""
         return data_url(((templates or Path()) / name).read_bytes(), mimetypes.guess_type(name)[0] or "")
 
-    modules = summary, appendix, causes, gates, levels, page_one, details, changes, history, values, words
+    modules = summary, appendix, board, causes, gates, levels, page_one, details, changes, history, values, words
     made.globals.update({module.__name__.rpartition(".")[2]: module for module in modules}, asset=asset)
     made.filters.update(aligned=escaping.aligned, toml=escaping.toml, shorten=words.shorten, safe=Markup)
     return made

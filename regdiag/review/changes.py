@@ -61,12 +61,12 @@ def metric_changes(old: Record, new: Record, *, paired: bool) -> dict[str, Chang
 
 def _metric_change(metric: Metric, old: float, new: float, before: Shifts, after: Shifts, *, paired: bool) -> Change:
     gain = metric.shortfall(old) - metric.shortfall(new)
-    margin = 0.0 if metric.scale == "rows" else _margin(before, after, paired=paired)
+    margin = 0.0 if metric.scale == "rows" else margin_of(before, after, paired=paired)
     if margin is None:
         return Change(old=old, new=new, verdict="same" if old == new else "not_comparable", why=TOO_FEW)
     moved = abs(new - old) > margin
     if metric.better in ("zero", "ideal"):  # From +1 to −1 is a real change, and no nearer zero.
-        mirrored = _margin({way: -shifts for way, shifts in before.items()}, after, paired=paired)
+        mirrored = margin_of({way: -shifts for way, shifts in before.items()}, after, paired=paired)
         moved = moved and abs(new + old - 2 * (metric.ideal or 0)) > (mirrored or 0)
     verdict = _direction(gain if moved else 0)
     return Change(old=old, new=new, low=new - old - margin, high=new - old + margin, verdict=verdict)
@@ -93,7 +93,7 @@ def level_changes(old: Record, new: Record, *, paired: bool) -> dict[str, dict[s
             before, after = (record.score(record.segments[name][spelling]) for record, spelling in sides)
             kept = (record.blocks.get(SEGMENT_BLOCKS + name, {}).get(spelling) for record, spelling in sides)
             shifts = ({"level": np.array(found)} if found else {} for found in kept)
-            margin = _margin(*shifts, paired=paired, chance=chance)
+            margin = margin_of(*shifts, paired=paired, chance=chance)
             moved = margin is not None and abs(after - before) > max(margin, SMALLEST_LEVEL_CHANGE * before)
             verdict = "not_comparable" if margin is None else _direction(before - after if moved else 0)
             why = TOO_FEW if margin is None else None
@@ -110,7 +110,7 @@ def _shifts(record: Record, key: str) -> Shifts:
     return {way: np.array(record.blocks[way][key]) for way in ways if key in record.blocks[way]}
 
 
-def _margin(before: Shifts, after: Shifts, *, paired: bool, chance: float = 0.05) -> float | None:
+def margin_of(before: Shifts, after: Shifts, *, paired: bool, chance: float = 0.05) -> float | None:
     """Half the width of the interval of new minus old."""
     if not before or not after:
         return None

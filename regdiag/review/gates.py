@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regdiag import words
-from regdiag.data.rows import MERGED
+from regdiag.data.category import MERGED
 from regdiag.data.test_set import Baseline, Forecast
 from regdiag.metrics.scores import Scores
 from regdiag.record.schema import Gate, GateLevels, Record, significant

@@ -41,7 +41,7 @@ class Rival:
     @cached_property
     def record(self) -> Record | None:
         saved = self.baseline.source if isinstance(self.baseline.source, Record) else None
-        return Evaluation(self._own_scores, is_brief=True).record if self._own_scores else saved
+        return Evaluation(self._own_scores, "hypotheses").record if self._own_scores else saved
 
     @cached_property
     def scores(self) -> Scores:

@@ -5,9 +5,10 @@ from typing import Any
 
 from regdiag.baselines import Kind
 from regdiag.config import layered
+from regdiag.data.resolved import Resolved
 from regdiag.errors import InputError
-from regdiag.inputs.names import USUAL
-from regdiag.inputs.table import Table, simplified
+from regdiag.inputs.roles import resolve_columns
+from regdiag.inputs.table import Table
 from regdiag.settings import OPTIONS, Settings, make_settings, with_missing_predictions
 from regdiag.store.archive import previous_version
 
@@ -34,11 +35,10 @@ def settings_for(config: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[S
 
 def check_unit(table: Table, settings: Settings, config: Mapping[str, Any]) -> None:
     """Durations are scored in the unit, so a request that chose it would choose the limits."""
-    if config.get("gates") and not config.get("unit"):
-        names = filter(None, (table.find(getattr(settings, role) or "") for role in ("actual", "predicted")))
-        usual = (name for name in table.names if simplified(name) in USUAL["actual"] | USUAL["predicted"])
-        if any(map(table.holds_durations, (*names, *usual))):
-            raise InputError("This server's gates state no unit, so they cannot judge durations. Send plain numbers.")
+    if not config.get("gates") or config.get("unit") or not any(map(table.holds_durations, table.names)):
+        return
+    if any(map(table.holds_durations, resolve_columns(table, Resolved.of(settings, "", ())).targets)):
+        raise InputError("This server's gates state no unit, so they cannot judge durations. Send plain numbers.")
 
 
 def _released_baseline(settings: Settings, server: Settings) -> dict[str, Any]:

@@ -21,11 +21,11 @@ def lag_pairs(length: int, series: Ints | None, lag: int | Ints, among: Ints | N
     return later[paired], earlier[paired]
 
 
-def latest_known(values: Floats, series: Ints, step: Ints, horizon: int | Ints) -> Floats:
-    """An as-of join: for rows in time order, the series' last value at least `horizon` steps back, or NaN."""
+def latest_known(values: Floats, series: Ints, step: Ints) -> Floats:
+    """An as-of join: for rows in time order, the series' last value at an earlier step, or NaN."""
     order, key = np.argsort(series, kind="stable"), series.astype(np.int64) * (step[-1] + 1) + step
     found = np.empty(len(values), np.intp)
-    found[order] = np.searchsorted(key[order], (key - horizon)[order], side="right") - 1
+    found[order] = np.searchsorted(key[order], (key - 1)[order], side="right") - 1
     return np.where((found >= 0) & (series[order[found]] == series), values[order[found]], np.nan)
 
 

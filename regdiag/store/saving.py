@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -11,7 +12,7 @@ from pathlib import Path
 from filelock import SoftFileLock, Timeout
 
 from regdiag.errors import InputError
-from regdiag.filenames import LATEST, VERSIONS
+from regdiag.filenames import LATEST, VERSIONS, file_name
 from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Record
 from regdiag.settings import FORMATS
 from regdiag.store.archive import versions_of
@@ -54,6 +55,20 @@ def save(
         listed = json.dumps(versions.listed_with(version) if is_new else versions.listed, indent=1) + "\n"
         outdated = [] if is_same else [path for path in paths.values() if path not in files]
         _replace(folder, files | {folder / VERSIONS: listed.encode()}, outdated)
+    return list(files)
+
+
+def save_leaderboard(name: str, documents: Mapping[str, bytes], out: Path, *, force: bool) -> list[Path]:
+    """Beside the models' folders, where it cannot pass for a version. One with verdicts is replaced only by force."""
+    paths = {kind: out / file_name(name, "leaderboard", kind) for kind in FORMATS}
+    files = {paths[kind]: documents[kind] for kind in FORMATS if kind in documents}
+    with _locked(out):
+        saved = paths["json"].read_bytes() if paths["json"].is_file() else documents["json"]
+        if saved != documents["json"] and re.search(rb'"passed": (true|false)', saved) and not force:
+            raise InputError(f"{paths['json']} holds other verdicts. Give another --model, or replace it with --force.")
+        _replace(
+            out, files, [] if saved == documents["json"] else [path for path in paths.values() if path not in files]
+        )
     return list(files)
 
 

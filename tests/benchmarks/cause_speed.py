@@ -14,7 +14,9 @@ import numpy as np
 
 from regdiag.causes import find_causes
 from regdiag.causes.target_proxies import target_proxies
-from regdiag.data.rows import Category, Predictions, Timeline
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
+from regdiag.data.timeline import Timeline
 
 
 def table(rows: int, numbers: int, levels: int) -> Predictions:

@@ -12,8 +12,9 @@ from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from regdiag.data.resolved import Resolved
-from regdiag.data.rows import Predictions, Timeline
+from regdiag.data.rows import Predictions
 from regdiag.data.test_set import Forecast, TestSet
+from regdiag.data.timeline import Timeline
 from regdiag.metrics.scores import Scores
 from regdiag.review.changes import metric_changes
 from regdiag.settings import Settings

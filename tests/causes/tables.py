@@ -7,7 +7,9 @@ import numpy as np
 from scipy.signal import lfilter
 
 from regdiag.causes import find_causes
-from regdiag.data.rows import Category, Predictions, Timeline, Training
+from regdiag.data.category import Category
+from regdiag.data.rows import Predictions, Training
+from regdiag.data.timeline import Timeline
 
 START = 1_704_067_200  # Monday 1 January 2024
 HOUR = 3600

@@ -7,7 +7,8 @@ import pytest
 
 import regdiag
 from regdiag.causes import find_causes
-from regdiag.data.rows import DAY, Timeline, Training
+from regdiag.data.rows import Training
+from regdiag.data.timeline import DAY, Timeline
 from tests.causes.tables import (
     BREAKS,
     EFFECTS,

@@ -8,7 +8,8 @@ import pytest
 
 from regdiag.causes import find_causes
 from regdiag.causes.target_proxies import target_proxies
-from regdiag.data.rows import Timeline, Training
+from regdiag.data.rows import Training
+from regdiag.data.timeline import Timeline
 from regdiag.privacy.redaction import redacted_plots
 from tests.causes.tables import EVERY_FAULT, START, broken, category, first, sound, table, with_effect
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import lfilter
 
 from regdiag.causes import find_causes
-from regdiag.data.rows import DAY, Timeline
+from regdiag.data.timeline import DAY, Timeline
 from tests.causes.tables import START, category, first, kinds, sound, table, with_errors
 
 

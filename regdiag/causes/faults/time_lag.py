@@ -14,7 +14,10 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     if not errors.rows.is_series or errors.total == 0:
         return None
     among = stratified_positions(len(errors.rows), thresholds.LAG_PAIRS)
-    rows, left = errors.rows, {0: 1.0}
+    rows, left, (now, then) = errors.rows, {0: 1.0}, errors.lag_pairs(1, among)
+    # Between cutoffs that lie several steps apart, a lag would not count steps.
+    if rows.horizon is not None and (not len(now) or np.median(rows.timeline.step[now] - rows.timeline.step[then]) > 1):
+        return None
     for lag in thresholds.LAGS:
         now, then = errors.lag_pairs(lag, among)
         if len(now) >= max(thresholds.FEWEST_LAG_PAIRS, len(among) / 2):

@@ -5,7 +5,7 @@ import numpy as np
 from regdiag.causes import figures, thresholds
 from regdiag.causes.finding import Finding, Price
 from regdiag.causes.residual_state import Errors
-from regdiag.data.rows import MISSING
+from regdiag.data.category import MISSING
 from regdiag.record.schema import Condition
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import fraction, ratio

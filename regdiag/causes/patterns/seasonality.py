@@ -13,7 +13,7 @@ from regdiag.causes.finding import Finding
 from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Levels, Sample
 from regdiag.causes.scoring import Pattern
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.stats.regression import least_squares
 
 

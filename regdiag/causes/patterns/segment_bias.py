@@ -15,7 +15,7 @@ from regdiag.causes.places import broken_error, stands_alone
 from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Levels, Sample
 from regdiag.causes.scoring import Pattern, offset_or_factor
-from regdiag.data.rows import MISSING
+from regdiag.data.category import MISSING
 from regdiag.record.schema import Plot
 
 LEVELS_NAMED = 3

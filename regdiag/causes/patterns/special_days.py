@@ -13,7 +13,7 @@ from regdiag.causes.patterns.calendars import best_calendar
 from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Levels, Sample
 from regdiag.causes.scoring import Pattern
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.record.schema import Condition, Factor
 from regdiag.stats.numeric import Floats, fraction, ratio
 

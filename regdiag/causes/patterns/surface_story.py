@@ -13,7 +13,7 @@ from regdiag.causes.finding import Finding
 from regdiag.causes.places import condition_in_words
 from regdiag.causes.residual_state import Errors, Levels, Sample
 from regdiag.causes.variables import Variable, cells_of, in_parts
-from regdiag.data.rows import MISSING
+from regdiag.data.category import MISSING
 from regdiag.record.schema import Condition, Plot
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import ratio

@@ -19,7 +19,7 @@ from regdiag.stats.numeric import Mask, fraction, ratio
 def propose(spread: Spread) -> Iterator[Unevenness]:
     sample = spread.sample
     groupings = sample.columns.groupings
-    for grouping in groupings:
+    for grouping in (one for one in groupings if not _is_the_horizon(one, sample)):
         codes, size = grouping.codes, len(grouping.labels)
         count, typical = np.bincount(codes, minlength=size), spread.typical(codes, size)
         others = ratio(count @ typical - count * typical, sample.size - count)
@@ -37,6 +37,14 @@ def propose(spread: Spread) -> Iterator[Unevenness]:
         if merit := spread.merit(inside.astype(np.float64), size * len(groupings)):
             describe = partial(_describe, grouping, level, thresholds.NOISE_DISCOUNT * float(excess[level]))
             yield Unevenness(merit, inside.astype(np.intp), describe)
+
+
+def _is_the_horizon(grouping: Grouping, sample: Sample) -> bool:
+    """Errors are meant to grow with it."""
+    horizon = sample.rows.horizon
+    return horizon is not None and np.array_equal(
+        np.unique(horizon, return_inverse=True)[1], np.unique(grouping.codes, return_inverse=True)[1]
+    )
 
 
 def _beyond_its_predictions(spread: Spread, inside: Mask) -> bool:

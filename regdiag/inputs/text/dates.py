@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.errors import InputError
 from regdiag.inputs.arrow import AmbiguousError, CellError, Column, Times, mask, matches, typed_times
 from regdiag.inputs.text.cells import SAMPLE, sample, without_missing_words

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from regdiag import words
-from regdiag.data.rows import DAY
+from regdiag.data.timeline import DAY
 from regdiag.record.schema import Axis, Plot
 from regdiag.render.figures.style import GRID, MUTED, RULE, TYPE_SIZE
 

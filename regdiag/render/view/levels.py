@@ -10,6 +10,8 @@ from regdiag.render.view.grid import Bar, Cell, Column, Grid, Mark, label, numer
 
 # More would not fit the page. The record has them all.
 MOST_OWN_METRICS = 2
+# Horizons are read in order, so nearly any number of them is listed in full.
+HORIZON_ROOM = 32
 
 
 class Segment(NamedTuple):
@@ -27,9 +29,10 @@ def segments(record: Record, most_levels: int, *, worst_first: bool) -> list[Seg
         return [rank(record, level) for level in record.segments[name].values() if not level.small]
 
     def segment(name: str) -> Segment:
-        breakdown, is_sorted = record.breakdowns[name], worst_first and name != record.data.columns.get("horizon")
-        grid = table(record, name, record.segments[name], breakdown.levels, most_levels, worst_first=is_sorted)
-        return Segment(label(name), breakdown.summary, grid, len(grid.rows) <= 6 or bool(scores(name)))
+        breakdown, is_horizon = record.breakdowns[name], name == record.data.columns.get("horizon")
+        most, is_sorted = most_levels * (HORIZON_ROOM if is_horizon else 1), worst_first and not is_horizon
+        grid = table(record, name, record.segments[name], breakdown.levels, most, worst_first=is_sorted)
+        return Segment(label(name), breakdown.summary, grid, len(grid.rows) <= 6 or bool(scores(name)) or is_horizon)
 
     names = sorted(record.segments, key=lambda name: -max(scores(name), default=0) * worst_first)
     return [segment(name) for name in names]
@@ -85,6 +88,8 @@ def _columns(record: Record, levels: Collection[Level], *, has_shares: bool) -> 
         columns[numeric("MAE", 10)] = lambda level: words.number(level.mae)
         columns[numeric("Bias", 10)] = lambda level: values.signed(values.beside(level.bias, level.rmse))
         columns[numeric("R²", 10)] = lambda level: "undefined" if level.r2 is None else words.r_squared(level.r2)
+    if record.main_metrics[0] == "mase":
+        columns[numeric("MASE", 9)] = metric("mase")
     columns[numeric("Error share", 11)] = lambda level: words.percent(level.share) if has_shares else ""
     columns[numeric("In interval", 11)] = lambda one: "" if one.coverage is None else words.percent(one.coverage / 100)
     own = [key for key, one in record.metrics.items() if one.scale == "own"][:MOST_OWN_METRICS]

@@ -1,0 +1,174 @@
+"""Which columns hold the actual and the predictions, as a person would tell: by their headers, then by their values."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regdiag import words
+from regdiag.data import headers
+from regdiag.data.labels import NAMES_A_THING
+from regdiag.inputs.arrow import CellError
+from regdiag.inputs.names import USUAL, quantile_in_name
+from regdiag.inputs.table import Table, simplified
+from regdiag.stats.numeric import Floats, correlation, stratified_positions
+
+ROWS = 2_000
+# Beside a word for the prediction or the actual, these name something about it.
+ABOUT = frozenset(
+    """id idx index no number horizon step steps lead date time timestamp origin version rank class flag lower upper lo
+    hi std sd se var variance sigma width halfwidth interval ci diff difference delta gap abs ratio minus""".split()
+)
+# forecast_hour counts hours, and predicted_hours may be the prediction. So these yield to any other column.
+CALENDAR = frozenset("hour day week month year weekday period min max low high".split())
+# These are also the names of coordinates and classes.
+WEAK = {"y", "target", "label", "obs"}
+# An actual lies within so many of its deviations of the predictions, or within this of their size.
+NEAR, CLOSE = 1.0, 0.15
+
+
+@dataclass(frozen=True)
+class Guess:
+    table: Table
+    free: Sequence[str]
+    # In a backtest, a model's column may have any name.
+    is_backtest: bool = False
+
+    @cached_property
+    def _numeric(self) -> list[str]:
+        """What could be on the target's scale."""
+        is_amount = (one for one in self.free if self.table.kind(one) == "numbers" or self.table.holds_durations(one))
+        return [
+            name for name in is_amount if not NAMES_A_THING.search(name) and not headers.mentions(name, headers.ERROR)
+        ]
+
+    @cached_property
+    def _some(self) -> Table:
+        # Any decimal mark will do here. If it is in doubt, reading the chosen columns says so.
+        table = self.table.take(stratified_positions(self.table.length, ROWS))
+        return replace(table, spelling=replace(table.spelling, usual_mark=table.spelling.usual_mark or "."))
+
+    @cached_property
+    def _read(self) -> dict[str, Floats]:
+        return {}
+
+    def _values(self, name: str) -> Floats:
+        if name not in self._read:
+            self._read[name] = np.full(self._some.length, np.nan)
+            with suppress(CellError):
+                self._read[name] = self._some.amounts(name)
+        return self._read[name]
+
+    def _pair(self, first: str, second: str) -> Floats:
+        both = np.array([self._values(first), self._values(second)])
+        return np.asarray(both[:, (np.abs(both) < 1e100).all(axis=0)])
+
+    def is_on_scale(self, actual: str, predicted: str) -> bool:
+        actuals, predictions = self._pair(actual, predicted)
+        if not len(actuals):
+            return False
+        spread, offset = float(actuals.std()), abs(np.median(actuals - predictions))
+        is_level = offset <= max(NEAR * spread, CLOSE * abs(np.median(actuals)))
+        return bool(is_level and np.median(np.abs(actuals - predictions)) <= max(3 * NEAR * spread, offset))
+
+    def _follows(self, actual: str, predicted: str) -> bool:
+        """On one scale, and moving together."""
+        actuals, predictions = self._pair(actual, predicted)
+        if not self.is_on_scale(actual, predicted) or actuals.std() > 10 * predictions.std() > 0:
+            return False
+        return bool(
+            correlation(actuals, predictions) > 0.2
+            or np.abs(actuals - predictions).mean() <= CLOSE * abs(actuals.mean())
+        )
+
+    def usual(self, role: str) -> list[str]:
+        """By a usual name alone. Of several, those that hold numbers."""
+        found = [name for name in self.free if simplified(name) in USUAL[role]]
+        return [name for name in found if name in self._numeric] or found if found[1:] else found
+
+    def _worded(self, vocabulary: frozenset[str]) -> list[str]:
+        found = [
+            name
+            for name in self._numeric
+            if headers.hints(name, vocabulary) and not headers.mentions(name, ABOUT - {"time"})
+        ]
+        return [name for name in found if not quantile_in_name(name)]
+
+    def predictions(self, actual: str | None) -> list[str]:
+        """Every column that is plainly a prediction, of this actual if it is known."""
+        worded = [name for name in self._worded(headers.PREDICTION) if name != actual]
+        plain = [name for name in worded if not headers.mentions(name, CALENDAR | {"time"})]
+        # PyCaret 2 writes Label, beside the target under its own name.
+        plain = plain or ["Label"] * ("Label" in self._numeric and not worded and actual != "Label")
+        if not actual:
+            return list(dict.fromkeys([*self.usual("predicted"), *plain])) or worded
+        intervals = headers.intervals_among(self.free)
+        others = (
+            name
+            for name in self._numeric
+            if name != actual and not headers.mentions(name, ABOUT) and not quantile_in_name(name)
+        )
+        models = [
+            name
+            for name in others
+            if headers.mentions(name, headers.MODEL) or name in intervals or self._is_unnamed_model(name, actual)
+        ]
+        found = [name for name in self.free if name in (*worded, *models) and self.is_on_scale(actual, name)]
+        found = [name for name in found if name in (*plain, *models) or self._follows(actual, name)]
+        return list(dict.fromkeys([*self.usual("predicted"), *found])) or plain
+
+    def _is_unnamed_model(self, name: str, actual: str) -> bool:
+        is_other = headers.mentions(name, headers.EARLIER | headers.ACTUAL | CALENDAR)
+        return self.is_backtest and not is_other and self._follows(actual, name)
+
+    def actuals(self, predictions: Sequence[str]) -> list[str]:
+        """The columns that could each be the actual. One is an answer."""
+        named = [name for name in self.usual("actual") if name not in predictions]
+        named = named or [
+            name
+            for name in self._worded(headers.ACTUAL | WEAK)
+            if name not in predictions and not headers.mentions(name, headers.PREDICTION)
+        ]
+        if not predictions:
+            return named
+        if len(named) == 1 and simplified(named[0]) in USUAL["actual"] - WEAK:
+            return named
+        made = headers.PREDICTION | headers.MODEL | headers.EARLIER
+        others = [
+            name
+            for name in self._numeric
+            if name not in predictions and not quantile_in_name(name) and not headers.mentions(name, made)
+        ]
+        twins = [name for name in others if any(_stem(name) == _stem(one) != set() for one in predictions)]
+        fitting = [name for name in named if any(self.is_on_scale(name, one) for one in predictions)]
+        if fitting or twins:
+            return [name for name in fitting if name in twins] or fitting or twins
+        others = [
+            name for name in others if not headers.mentions(name, ABOUT) and simplified(name) not in USUAL["time"]
+        ]
+        near = [name for name in others if any(self._follows(name, one) for one in predictions)]
+        if near[1:]:
+            akin = [name for name in near if any(_stem(name) & _stem(one) for one in predictions)]
+            near = [name for name in near if self._gives_an_error_column(name, predictions)] or akin or near
+        if named:  # On another scale it is still the actual, unless a better one shows that it is something else.
+            return near if len(near) == 1 and "x" in self.free else [*named, *near]
+        is_alone = len(others) == 1 and any(self.is_on_scale(others[0], one) for one in predictions)
+        return near or others * is_alone
+
+    def _gives_an_error_column(self, actual: str, predictions: Sequence[str]) -> bool:
+        errors = [
+            self._values(name)
+            for name in self.free
+            if headers.mentions(name, headers.ERROR | {"diff", "difference"}) and self.table.kind(name) == "numbers"
+        ]
+        sizes = [np.abs(self._values(actual) - self._values(name)) for name in predictions]
+        return any(np.mean(np.abs(np.abs(error) - size) <= 0.02 * size) > 0.7 for error in errors for size in sizes)
+
+
+def _stem(name: str) -> set[str]:
+    """What it is of: price, for Predicted_Price."""
+    for word in headers.PREDICTION | headers.ACTUAL:
+        name = name.replace(word, " ") if word >= headers.UNSPACED else name
+    return {*words.words_in(name)} - headers.PREDICTION - headers.ACTUAL - headers.MODEL - {"value", "values"}
