@@ -76,6 +76,9 @@ class Contest:
         segments = sorted(
             base.rows.segments, key=lambda name: (name not in named, len(base.rows.segments[name].labels))
         )
+        segments = [
+            name for name in segments if name in named or len(base.rows.segments[name].labels) <= ranking.MOST_LEVELS
+        ]
         shown = {name: base.rows.segments[name] for name in segments[: max(MOST_SEGMENTS, len(named))]}
         shared, forecasts = replace(base.rows, segments=shown, numbers={}, categories={}), {}
         for name, one in common.items():

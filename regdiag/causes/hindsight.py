@@ -40,8 +40,11 @@ def hindsight_columns(rows: Predictions, actual: str) -> dict[str, str]:
 
 
 def _is_forecast(name: str, values: Floats, rows: Predictions) -> bool:
-    """Named like one, and about as near to the actuals."""
+    """Named like one, or in a backtest by any name, and about as near to the actuals."""
     is_named = headers.hints(name, headers.PREDICTION | headers.MODEL) or name in headers.intervals_among(rows.numbers)
+    is_named |= (
+        rows.at_cutoff is not None and not headers.mentions(name, headers.EARLIER) and name not in rows.categories
+    )
     if not is_named or not (known := np.isfinite(values)).any():
         return False
     theirs, ours = (np.median(np.abs(rows.actual - one)[known]) for one in (values / rows.exposures, rows.predicted))

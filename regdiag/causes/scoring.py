@@ -12,8 +12,8 @@ from regdiag.causes.corrections import PREDICTION, Shape
 from regdiag.causes.finding import Finding
 from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.stats.groups import sums
-from regdiag.stats.numeric import Floats, Mask, bonferroni, fraction
+from regdiag.stats.groups import means, sums
+from regdiag.stats.numeric import Floats, Mask, bonferroni, fraction, ratio
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,7 @@ def variance_inflation(correction: Floats, sample: Sample) -> float:
     pull = lever * left
     observed = float(pull @ pull)
     # A few rows can agree by accident, so they count as no less noisy than others predicted alike.
-    expected = float(lever**2 @ sample.local_variance) * fraction(remaining, sample.total)
-    expected *= sample.rows.forecasts_per_actual
+    expected = _expected_square(lever, left, sample) * fraction(remaining, sample.total)
     if (entity := sample.rows.entity) is not None and np.count_nonzero(entity.counts) >= thresholds.FOLDS:
         observed = max(observed, float(np.sum(sums(entity.codes, pull) ** 2)))
     if sample.rows.time is not None:
@@ -149,6 +148,20 @@ def variance_inflation(correction: Floats, sample: Sample) -> float:
         shared = fraction(float(lefts @ lefts), len(left)) * fraction(float(levers @ levers), len(left) / len(lefts))
         expected = max(expected, shared * _ar1_factor(_lag_one_correlation(lefts) * _lag_one_correlation(levers)))
     return max(fraction(max(observed, expected), float(lever @ shape) * remaining / sample.size), 1)
+
+
+def _expected_square(lever: Floats, left: Floats, sample: Sample) -> float:
+    """In a backtest, with the correlation within one window that all the series show (Moulton's factor)."""
+    rows, spread = sample.rows, np.sqrt(sample.local_variance)
+    alone = float(lever**2 @ sample.local_variance)
+    if rows.origin is None:
+        return alone
+    window = np.unique(
+        rows.origin.codes.astype(np.int64) * len(rows.entities.labels) + rows.entities.codes, return_inverse=True
+    )[1]
+    scaled, sizes = ratio(left, np.sqrt(means(rows.entities.codes, left**2))[rows.entities.codes]), sums(window)
+    shared = np.clip(fraction(np.sum(sums(window, scaled) ** 2) - scaled @ scaled, sizes @ (sizes - 1)), 0, 1)
+    return float((1 - shared) * alone + shared * np.sum(sums(window, lever * spread) ** 2)) * rows.forecasts_per_actual
 
 
 def _lag_one_correlation(values: Floats) -> float:

@@ -8,7 +8,7 @@ from regdiag import words
 from regdiag.data.claims import weights_are_precisions
 from regdiag.data.rows import Predictions
 from regdiag.stats.groups import means, quantile_bins
-from regdiag.stats.numeric import Floats, varies
+from regdiag.stats.numeric import Floats, Ints, ratio, varies
 
 
 def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
@@ -27,6 +27,8 @@ def with_expected_spread(rows: Predictions) -> tuple[Predictions, list[str]]:
         return rows, remarks
     if rows.is_sparse_counts:
         return replace(rows, expected_spread=_count_spread(rows)), remarks
+    if rows.horizon is not None and varies(spread := _backtest_spread(rows, rows.horizon)):
+        return replace(rows, expected_spread=spread), remarks
     if rows.weight is not None and weights_are_precisions(rows.residual, rows.weight):
         remarks.append("Rows with more weight have smaller errors, so the tests use weighted residuals.")
         return replace(rows, expected_spread=np.sqrt(rows.weight.mean() / rows.weight)), remarks
@@ -39,6 +41,16 @@ def _widths(lower: Floats, upper: Floats) -> Floats | None:
     if not len(known := width[width > 0]) or not varies(known):
         return None
     return np.asarray(np.maximum(np.nan_to_num(width / np.median(known), nan=1, posinf=1), 0.05))
+
+
+def _backtest_spread(rows: Predictions, horizon: Ints) -> Floats:
+    """Each series has a scale of its own, and errors grow as some power of the steps ahead."""
+    series, size = rows.entities.codes, np.abs(rows.residual)
+    scale = means(series, size)[series]
+    ahead, relative = np.unique(horizon, return_inverse=True)[1], ratio(size, scale)
+    steps, typical = np.log(np.unique(horizon)), np.log(np.maximum(means(ahead, relative), 0.01))
+    power = np.clip(np.polyfit(steps, typical, 1)[0], 0, 1) if len(steps) > 1 else 0
+    return np.asarray(np.where(scale > 0, scale, size.mean() or 1) * horizon**power / (size.mean() or 1))
 
 
 def _count_spread(rows: Predictions) -> Floats:

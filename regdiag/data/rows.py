@@ -36,9 +36,12 @@ class Rows:
     series: Category | None = None
     entity: Category | None = None
     horizon: Ints | None = None
-    # In a backtest, the rows that were forecast from one cutoff; and the series' actual at that time, or NaN.
+    # In a backtest of several steps, the rows that were forecast from one cutoff.
     origin: Category | None = None
+    # In any backtest, the series' actual at the cutoff, or NaN.
     at_cutoff: Floats | None = None
+    # Where windows overlap, each actual is predicted several times.
+    forecasts_per_actual: float = 1.0
     # An Arrow array of text, which stays compact at millions of rows.
     ids: Any = None
     # Each column of predictions, or of an interval's ends, with its gaps.
@@ -71,13 +74,6 @@ class Rows:
     def entities(self) -> Category:
         """Without an entity column, all rows are one."""
         return self.entity or Category(np.zeros(len(self), np.int8), ("",))
-
-    @cached_property
-    def forecasts_per_actual(self) -> float:
-        """In a backtest whose windows overlap, each actual is predicted several times."""
-        if self.horizon is None or self.time is None:
-            return 1
-        return len(self) / len(np.unique(self.time.step * len(self.entities.labels) + self.entities.codes))
 
     @cached_property
     def by_series(self) -> Ints:
@@ -121,6 +117,12 @@ class Rows:
         elif self.is_series and rows.time is not None:
             known[: len(rows)] = latest_known(rows.actual, rows.entities.codes, rows.time.step)
         return known
+
+    def is_horizon(self, column: Category) -> bool:
+        if self.horizon is None:
+            return False
+        steps = np.array([max(int(label), 1) if label.isdigit() else 0 for label in column.labels])
+        return np.array_equal(steps[column.codes], self.horizon)
 
     def name(self, row: int) -> str:
         """What the user would call this row: its id, its time and series, or its number in the table."""

@@ -137,6 +137,8 @@ def with_cutoffs(rows: Rows, cutoff: Timeline | None, histories: list[History]) 
     is_usable = (np.arange(len(rows)) < rows.time.dated) & (ahead >= rows.horizon)
     return replace(
         rows,
-        origin=labels.from_numbers(origin if cutoff is None else cutoff.values),
+        origin=labels.from_numbers(origin if cutoff is None else cutoff.values) if rows.horizon.max() > 1 else None,
         at_cutoff=np.where(is_usable, at_cutoff, np.nan),
+        forecasts_per_actual=len(rows)
+        / len(pd.unique(rows.time.step * len(rows.entities.labels) + rows.entities.codes)),
     )

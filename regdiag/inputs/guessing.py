@@ -83,6 +83,12 @@ class Guess:
             or np.abs(actuals - predictions).mean() <= CLOSE * abs(actuals.mean())
         )
 
+    def _counts_up(self, name: str) -> bool:
+        """A column called observation may number them."""
+        steps = np.diff(self._values(name))
+        is_counter = len(steps) > 3 and (steps >= 1).all() and steps.sum() < self.table.length
+        return bool(is_counter and simplified(name) not in USUAL["actual"])
+
     def usual(self, role: str) -> list[str]:
         """By a usual name alone. Of several, those that hold numbers."""
         found = [name for name in self.free if simplified(name) in USUAL[role]]
@@ -117,6 +123,12 @@ class Guess:
         ]
         found = [name for name in self.free if name in (*worded, *models) and self.is_on_scale(actual, name)]
         found = [name for name in found if name in (*plain, *models) or self._follows(actual, name)]
+        # One that is far off still stands beside its siblings.
+        found = [
+            name
+            for name in self.free
+            if name in found or (name in plain and any(_stem(name) & _stem(one) for one in found))
+        ]
         return list(dict.fromkeys([*self.usual("predicted"), *found])) or plain
 
     def _is_unnamed_model(self, name: str, actual: str) -> bool:
@@ -131,6 +143,7 @@ class Guess:
             for name in self._worded(headers.ACTUAL | WEAK)
             if name not in predictions and not headers.mentions(name, headers.PREDICTION)
         ]
+        named = [name for name in named if not self._counts_up(name)]
         if not predictions:
             return named
         if len(named) == 1 and simplified(named[0]) in USUAL["actual"] - WEAK:

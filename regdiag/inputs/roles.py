@@ -115,10 +115,14 @@ def with_actual(table: Table, settings: Resolved) -> Resolved:
     if settings.actual:
         return settings
     found = guess(table, settings)
-    predictions = [name for name in settings.forecasts if name] if settings.predicted else found.predictions(None)
+    predictions = (
+        [name for name in settings.forecasts if name]
+        if settings.predicted
+        else found.usual("predicted") or found.predictions(None)
+    )
     if len(actuals := found.actuals(predictions)) == 1:
         return replace(settings, actual=actuals[0])
-    is_clear = settings.predicted or len(found.usual("predicted") or predictions) == 1
+    is_clear = settings.predicted or len(predictions) == 1
     raise _unfound(table, list(found.free), {"actual": actuals} | ({} if is_clear else {"predicted": predictions}))
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from regdiag.data.category import Category
+from regdiag.data.rows import Predictions
 from regdiag.metrics.batches import Batch, summarised
 from regdiag.metrics.survey import ENTITY, Survey, groupings
 from regdiag.stats.hashing import splitmix64
@@ -52,10 +52,8 @@ class Blocks:
             ways["entity"] = Way(
                 min(BLOCKS, most, int(present.sum())), lambda one: block[groupings(one.rows)[ENTITY].codes]
             )
-        elif rows.origin is not None and any(
-            batch.rows.horizon is not None and batch.rows.horizon.max() > 1 for batch in batches
-        ):
-            ways["window"] = _by_window(rows.origin, len(rows.entities.labels), min(BLOCKS, most))
+        elif windows := window_blocks(rows):
+            ways["window"] = _by_window(*windows, min(BLOCKS, most))
         if ways := {name: way for name, way in ways.items() if way.size >= FEWEST_BLOCKS}:
             return cls(ways, ways)
         lot, lots = _by_identity, summarised(batches, lambda batch: Distribution.of(_by_identity(batch)))
@@ -92,18 +90,25 @@ def time_slices(times: Distribution, most: int) -> Way:
     return _between(times.cuts(most), lambda batch: batch.elapsed)
 
 
-def _by_window(origin: Category, entities: int, most: int) -> Way:
-    """Forecasts from one cutoff err together. Few cutoffs are told apart by their series too."""
-    cutoffs = len(origin.labels)
-    apart = 1 if cutoffs >= FEWEST_CLUSTERS else entities
-    size = min(cutoffs * apart, most)
+def window_blocks(rows: Predictions) -> tuple[int, int] | None:
+    """For forecasts of several steps: into how many runs of cutoffs, and how many series, the rows fall apart.
 
+    The steps after one cutoff err together, and so do windows that overlap. Few runs are told apart by series too.
+    """
+    if rows.origin is None:
+        return None
+    runs = max(int(len(rows.origin.labels) / (2 * rows.forecasts_per_actual - 1)), 1)
+    return runs, 1 if runs >= FEWEST_CLUSTERS else len(rows.entities.labels)
+
+
+def _by_window(runs: int, apart: int, most: int) -> Way:
     def block(batch: Batch) -> Ints:
-        assert batch.rows.origin is not None
-        window = batch.rows.origin.codes.astype(np.int64) * apart + batch.rows.entities.codes % apart
-        return np.asarray(window * size // (cutoffs * apart))
+        origin = batch.rows.origin
+        assert origin is not None
+        run = origin.codes.astype(np.int64) * runs // len(origin.labels)
+        return np.asarray((run * apart + batch.rows.entities.codes % apart) * size // (runs * apart))
 
-    return Way(size, block)
+    return Way(size := min(runs * apart, most), block)
 
 
 def _between(cuts: Floats, read: Callable[[Batch], Floats]) -> Way:

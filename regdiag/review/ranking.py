@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from regdiag.data.rows import Predictions
-from regdiag.metrics.blocks import FEWEST_BLOCKS, FEWEST_CLUSTERS
+from regdiag.metrics.blocks import FEWEST_BLOCKS, window_blocks
 from regdiag.metrics.scores import Scores
 from regdiag.record.leaderboard import Lead
 from regdiag.review.changes import margin_of
@@ -23,18 +23,10 @@ def margins(scores: Mapping[str, Scores], key: str, best: str) -> dict[str, floa
     def shifts(name: str) -> dict[str, Floats]:
         return {way: np.array(found[key]) for way, found in scores[name].measures.shifts.items() if key in found}
 
-    if has_too_few_windows(scores[best].forecast.rows):
+    if (windows := window_blocks(scores[best].forecast.rows)) and math.prod(windows) < FEWEST_BLOCKS:
         return dict.fromkeys(scores)
     chance = FALSE_ALARM / math.comb(len(scores), 2)
     return {name: margin_of(shifts(best), shifts(name), paired=True, chance=chance) for name in scores}
-
-
-def has_too_few_windows(rows: Predictions) -> bool:
-    """The steps after one cutoff err together, so they are one trial, however many they are."""
-    series = np.count_nonzero(rows.entities.counts)
-    if rows.origin is None or rows.horizon is None or rows.horizon.max() == 1 or series >= FEWEST_CLUSTERS:
-        return False
-    return bool(series * np.count_nonzero(rows.origin.counts) < FEWEST_BLOCKS)
 
 
 def wins(scores: Mapping[str, Scores], key: str) -> dict[str, float | None]:

@@ -12,14 +12,16 @@ from regdiag.causes.finding import Finding
 from regdiag.causes.places import usual_error
 from regdiag.causes.residual_state import Errors, Sample
 from regdiag.causes.spread.sizes import Spread, Unevenness
+from regdiag.data.category import Category
 from regdiag.stats.groups import sums
 from regdiag.stats.numeric import Mask, fraction, ratio
 
 
 def propose(spread: Spread) -> Iterator[Unevenness]:
     sample = spread.sample
-    groupings = sample.columns.groupings
-    for grouping in (one for one in groupings if not _is_the_horizon(one, sample)):
+    groupings, is_by_size = sample.columns.groupings, spread.is_lumpy or sample.rows.entity is not None
+    # Errors are meant to grow with the horizon.
+    for grouping in (one for one in groupings if not sample.rows.is_horizon(Category(one.codes, one.labels))):
         codes, size = grouping.codes, len(grouping.labels)
         count, typical = np.bincount(codes, minlength=size), spread.typical(codes, size)
         others = ratio(count @ typical - count * typical, sample.size - count)
@@ -32,23 +34,15 @@ def propose(spread: Spread) -> Iterator[Unevenness]:
         excess = np.where(noisy & (error >= thresholds.LOCAL_NOISE_RATIO**2 * usual), error - usual, 0) / sample.total
         level = int(excess.argmax())
         inside = codes == level
-        if excess[level] < thresholds.LEAST_EXCESS or (spread.is_lumpy and not _beyond_its_predictions(spread, inside)):
+        if excess[level] < thresholds.LEAST_EXCESS or (is_by_size and not _beyond_its_predictions(spread, inside)):
             continue
         if merit := spread.merit(inside.astype(np.float64), size * len(groupings)):
             describe = partial(_describe, grouping, level, thresholds.NOISE_DISCOUNT * float(excess[level]))
             yield Unevenness(merit, inside.astype(np.intp), describe)
 
 
-def _is_the_horizon(grouping: Grouping, sample: Sample) -> bool:
-    """Errors are meant to grow with it."""
-    horizon = sample.rows.horizon
-    return horizon is not None and np.array_equal(
-        np.unique(horizon, return_inverse=True)[1], np.unique(grouping.codes, return_inverse=True)[1]
-    )
-
-
 def _beyond_its_predictions(spread: Spread, inside: Mask) -> bool:
-    """With counts, a busy level is noisy by nature. It is judged only if other rows are predicted as high."""
+    """A busy level of counts or a large series is noisy by nature, unless other rows are predicted as high."""
     predicted = spread.sample.rows.predicted
     low, high = np.quantile(predicted[~inside], [0.1, 0.9])
     return bool(low <= predicted[inside].mean() <= high)
