@@ -19,6 +19,7 @@ from regdiag.checks import CHECKS
 from regdiag.cli import main
 from regdiag.metrics.builtin import METRICS
 from regdiag.metrics.claimed import OF_A_FAMILY
+from regdiag.metrics.series import SERIES_METRICS
 from regdiag.record.schema import Record
 from regdiag.settings import OPTIONS, Settings, make_settings
 from tests.tables import ROOT
@@ -53,6 +54,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, clone):
         ("metrics-and-checks", [*METRICS, *CHECKS]),
         ("record", Record.model_fields),
         ("claims", OF_A_FAMILY),
+        ("forecasting", SERIES_METRICS),
     ],
 )
 def test_every_name_is_documented(page, names):
@@ -77,7 +79,9 @@ def test_an_editor_is_offered_every_setting():
         assert "huber_delta: δ of the Huber loss" in function.__doc__
 
 
-@pytest.mark.parametrize("script", ["with_statsmodels.py", "with_sklearn.py", "claims.py", "quantiles.py"])
+@pytest.mark.parametrize(
+    "script", ["with_statsmodels.py", "with_sklearn.py", "claims.py", "quantiles.py", "backtest.py"]
+)
 def test_an_example_writes_its_report(script, clone):
     runpy.run_path(f"examples/{script}")
     assert len(list(clone.glob("reports/*/*.pdf"))) == 1

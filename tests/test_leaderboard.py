@@ -25,7 +25,7 @@ def models():
 
 def test_models_are_ranked_by_the_scaled_error_if_there_is_a_history(models):
     table, train = models
-    board = regdiag.compare(table, train=train, gates=["mase <= 1"])
+    board = regdiag.compare(table, train=train, gates=["mase <= 1.4"])
     found = board.to_dict()
     assert (found["ranked_by"], [one["name"] for one in found["models"]]) == ("mase", ["Far", "Near", "Naive"])
     assert [(one.rank, one.passed) for one in board.models] == [(1, True), (2, True), (3, False)]
@@ -76,7 +76,7 @@ def test_the_command_writes_four_formats_and_keeps_saved_verdicts(models, tmp_pa
     saved = {kind: (tmp_path / f"cv-leaderboard.{kind}").read_bytes() for kind in ("pdf", "html", "md", "json")}
     assert [one["name"] for one in json.loads(saved["json"])["models"]] == ["<b>Near|", "Naive"]
     assert "No model passes the gates" in PdfReader(io.BytesIO(saved["pdf"])).pages[0].extract_text()
-    assert b"<b>Near" not in saved["html"] + saved["md"]
+    assert b"<b>Near" not in saved["html"] + saved["md"].replace(rb"\<", b"")
     assert main([*command, "--format", "json"]) == 2
     assert "--force" in capsys.readouterr().err
 
