@@ -14,6 +14,8 @@ from regdiag.causes.residual_state import Errors
 from regdiag.causes.search import find_causes
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Predictions
+from regdiag.data.timeline import Timeline
+from regdiag.errors import InputError
 from regdiag.forecasts import forecast_of
 from regdiag.inputs.backtests import with_horizon
 from regdiag.inputs.prepare import prepare
@@ -75,15 +77,28 @@ def _stages(record: Record, table: Table, asked: Settings) -> Iterator[tuple[Flo
     settings = replace(Resolved.of(asked, "", ()), time=asked.time or str(record.settings.get("time")))
     is_calendar = bool(record.data.period and re.match(r"\d{4}-\d\d", record.data.period[0]))
     if (horizon := record.settings.get("horizon")) and any(one.column == horizon for one in factors):
-        table = with_horizon(table, replace(settings, cutoff=settings.cutoff or ""))[0]
+        table = with_horizon(table, replace(settings, cutoff=settings.cutoff or "", step=record.data.step))[0]
     rows = read_unscored(table, settings, factors, is_calendar=is_calendar)
+    if rows.time and any(factor.column is None and factor.of not in ("prediction", "time") for factor in factors):
+        _check_zone(rows.time, record.data.utc_offsets)
     yield (so_far := rows.predicted), rows.exposures
     for correction in corrections:
         yield (so_far := corrected(rows, correction, so_far)), rows.exposures
 
 
+def _check_zone(time: Timeline, saved: tuple[float, ...] | None) -> None:
+    """Hours and days follow the clock on the wall. Summer time moves that by an hour, and UTC has none."""
+    if not saved or time.utc_offset is None or not len(new := np.unique(time.utc_offset[~np.isnan(time.values)])):
+        return
+    if (apart := np.abs(new[:, None] - saved).min()) > 3600 or (apart and not new.any()):
+        zones = (f"UTC{one / 3600:+g}" for one in (new[0], saved[0]))
+        raise InputError(
+            f'Column "{time.name}" is in {next(zones)}, and was in {next(zones)} in the report. Convert it.'
+        )
+
+
 def verify(record: Record, table: Table, asked: Settings) -> Verification:
-    test_set = prepare(table, Resolved.of(asked, record.model.name, ()))
+    test_set = prepare(table, replace(Resolved.of(asked, record.model.name, ()), step=record.data.step))
     forecast = forecast_of(test_set, test_set.settings.predicted, {})
     rows, asked = forecast.rows, asked.model_copy(update={"predicted": test_set.settings.predicted})
     stages = (predicted[rows.row_number - 1] for predicted, _ in _stages(record, table, asked))
@@ -116,7 +131,13 @@ def _tried(found: Hypothesis, before: Errors, after: Errors, whole: float) -> Ve
         / (loss.shifted(before.predictions, np.full(len(rows), 0.5)) - before.predictions)
         / 2
     )
-    if np.count_nonzero(change) < max(rows.smallest_group, thresholds.FEWEST_IN_GROUP):
+    # A centred correction moves all rows a little, also if none lies in its place.
+    is_absent = (
+        bool(found.columns)
+        and not np.ptp(change) > 1e-6 * np.abs(change).max()
+        and found.kind not in ("drift", "level_shift")
+    )
+    if is_absent or np.count_nonzero(change) < max(rows.smallest_group, thresholds.FEWEST_IN_GROUP):
         return _result(found, delivered=None, verdict="unknown", why="too few of these rows lie in its place")
     gains = before.losses - after.losses
     delivered, margin = fraction(gains.sum(), whole), fraction(_margin(gains, rows), whole)

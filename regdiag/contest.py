@@ -13,8 +13,9 @@ from regdiag.data.rows import Predictions
 from regdiag.data.test_set import TestSet
 from regdiag.errors import InputError
 from regdiag.forecasts import forecast_of, predicted_rows
+from regdiag.inputs.names import quantile_in_name
 from regdiag.inputs.prepare import with_whole_quantiles
-from regdiag.inputs.quantiles import with_quantiles
+from regdiag.inputs.quantiles import is_empty, with_quantiles
 from regdiag.inputs.roles import free_columns, guess, spelled_as_in, with_actual
 from regdiag.metrics.scores import Scores
 from regdiag.pipeline import Read, review
@@ -170,6 +171,12 @@ class Contest:
         if parts := [f"{words.count(rows, 'row')} {why}" for why, rows in aside.items() if rows]:
             yield f"Left out: {words.listing(parts, most=12)}."
         yield from test_set.remarks
+        if empty := [
+            f'"{name}"'
+            for name in free_columns(self.read.table, test_set.settings)
+            if is_empty(self.read.table, name) and not quantile_in_name(name)
+        ]:
+            yield f"Not ranked, as they hold no value: {words.listing(empty)}."
         if standings[0].low is None:
             yield "There are too few rows or windows to tell a gap from noise, so all count as tied."
         if key == "rmse" and test_set.rows.is_series and test_set.rows.entity is not None:

@@ -26,7 +26,7 @@ from regdiag.privacy.disclosure import shown_period
 from regdiag.record.schema import DEFAULT_VERSION_LENGTH, Check, Data, Headroom, Level, Model, Objective, Plot, Record
 from regdiag.settings import COLUMN_ROLES
 from regdiag.stats.lags import TimeSeries
-from regdiag.stats.numeric import Ints, fraction, varies
+from regdiag.stats.numeric import Ints, fraction, thinned, varies
 from regdiag.version import VERSION
 
 # With fewer rows, a passed check says little.
@@ -149,6 +149,10 @@ def _data(scores: Scores) -> Data:
         ignored=dict(sorted(forecast.ignored.items())),
         withheld={name: why for name, why in sorted(forecast.withheld.items()) if name not in forecast.ignored},
         period=shown_period(rows.dated),
+        step=forecast.settings.step,
+        utc_offsets=None
+        if rows.time is None or rows.time.utc_offset is None
+        else tuple(np.unique(thinned(rows.time.utc_offset[: rows.time.dated])).tolist()),
         many_zeros=rows.is_sparse_counts,
         unmatched=dict(test_set.unmatched),
         remarks=(*forecast.remarks, *_cautions(scores)),

@@ -7,7 +7,7 @@ import pytest
 import regdiag
 from tests.backtests import backtest
 
-FREQUENCIES = ["15min", "h", "D", "B", "bh", "W", "2W", "MS", "ME", "QS", "QE", "YS", None]
+FREQUENCIES = ["15min", "h", "D", "B", "bh", "W", "2W", "MS", "ME", "QS", "QE", "YS", "BME", "BMS", "BQE", "SMS", None]
 
 
 @pytest.mark.parametrize("frequency", FREQUENCIES)
@@ -100,3 +100,19 @@ def test_repeated_times_that_nothing_explains_are_said_on_page_one():
     table["store"] = "store " + table.pop("unique_id").astype(str)
     assert "60 rows repeat the ds of another" in str(regdiag.diagnose(table))
     assert '"store" tells them apart' in str(regdiag.diagnose(table))
+
+
+def test_the_history_and_the_report_give_the_step_where_only_some_horizons_are_kept():
+    table, train = backtest(series=10, windows=40, horizon=4, step=4)
+    ahead = (table["ds"] - table["cutoff"]).dt.days
+    assert list(regdiag.diagnose(table[ahead % 2 == 0], train=train).segments["horizon"]) == ["2", "4"]
+    table = table.assign(Naive=np.random.default_rng(0).normal(100, 9, len(table)))
+    table["y"] = table["Naive"] + 2 * ahead + np.random.default_rng(1).normal(size=len(table))
+    last = table[ahead == 4]
+    assert (regdiag.diagnose(table).corrected(last) - last["Naive"]).to_numpy() == pytest.approx(8, abs=0.3)
+
+
+def test_scaled_errors_against_two_histories_are_not_compared(scored):
+    table, train, report = scored
+    old = regdiag.diagnose(table, predicted="ETS", train=train.assign(y=train["y"] / 2), season=7)
+    assert regdiag.diff(old, report).metrics["mase"].verdict == "not_comparable"

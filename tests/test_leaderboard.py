@@ -87,3 +87,7 @@ def test_a_report_on_several_predictions_offers_both_ways_on(models, capsys):
     with pytest.raises(SystemExit):
         main(["report", "cv.csv", "--predicted", "Near", "--predicted", "Far"])
     assert "regdiag compare" in capsys.readouterr().err
+
+
+def test_a_model_that_predicted_nothing_is_named(models):
+    assert 'they hold no value: "AutoARIMA"' in str(regdiag.compare(models[0].assign(AutoARIMA=np.nan)))

@@ -112,3 +112,13 @@ def test_a_column_that_only_marks_one_stretch_promises_nothing_after_it():
     found = regdiag.diagnose(table).hypotheses[0]
     assert (found.kind, found.only_within, found.share, found.correction) == ("seasonality", "period", None, None)
     assert "do not expect the gain after it" in found.gain
+
+
+def test_a_flag_may_be_spelled_another_way_but_a_time_zone_may_not_change():
+    rng, times = np.random.default_rng(0), pd.date_range("2024", periods=3000, freq="h", tz="America/New_York")
+    table = pd.DataFrame({"time": times, "promo": rng.random(3000) < 0.3, "y_pred": rng.normal(50, 5, 3000)})
+    table["y_true"] = table["y_pred"] + 4 * table["promo"] + 5 * times.hour.isin([17, 18]) + rng.normal(size=3000)
+    found = regdiag.diagnose(table)
+    assert found.corrected(table.assign(promo=table["promo"] * 1)).equals(found.corrected(table))
+    with pytest.raises(regdiag.InputError, match=r"is in UTC\+0, and was in UTC-5"):
+        found.corrected(table.assign(time=times.tz_convert("UTC")))

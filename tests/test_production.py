@@ -82,3 +82,8 @@ def test_assert_passed_names_each_failed_gate_and_never_passes_without_any(whole
     assert "rmse" not in str(failure.value)
     with pytest.raises(AssertionError, match="no gates"):
         regdiag.diagnose(whole).assert_passed()
+
+
+def test_a_single_precision_column_is_compared_at_its_own_precision(whole):
+    table = whole.assign(rate=np.float32(whole["size"] / 10))
+    assert [regdiag.diagnose(table, where=[one]).record.data.rows for one in ("rate<=0.3", "rate=0.3")] == [24, 6]

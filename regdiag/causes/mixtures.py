@@ -55,7 +55,11 @@ def mixed_columns(numbers: Mapping[str, Floats], rows: Predictions) -> Iterator[
     logs = np.log(np.where(table != 0, np.abs(table), np.nan))
     for i, name in enumerate(names):
         product, total = _mixture(logs, i), _mixture(table, i)
-        if product and (_fits_a_column(product, logs, i) or _is_priced(product, numbers[name], rows)):
+        if product and (
+            _fits_a_column(product, logs, i)
+            or _nearly_fits(product, logs, i)
+            or _is_priced(product, numbers[name], rows)
+        ):
             yield name, "the actual times another quantity"
         elif total and _fits_a_column(total, table, i):
             yield name, "the actual plus or minus another column"
@@ -86,6 +90,16 @@ def _fits_a_column(mixture: Mixture, table: Floats, index: int) -> bool:
     own, other = (len(np.unique(table[2 + line, mixture.rows])) for line in (index, shares.argmax()))
     # When that cannot be told, the product is the one with more distinct values.
     return bool(exponent > 0.5 if error < thresholds.EXPONENT_ERROR or 0.9 < own / other < 1 / 0.9 else own > other)
+
+
+def _nearly_fits(mixture: Mixture, logs: Floats, index: int) -> bool:
+    """Whether the price is close to another column, as a mean price is to the median."""
+    (_, exponent), (_, error) = mixture.fit
+    if error > thresholds.EXPONENT_ERROR or abs(exponent - 1) > 2 * thresholds.EXPONENT_ERROR:
+        return False
+    others = np.delete(logs[2:, mixture.rows], index, axis=0)
+    left = (mixture.rest - other for other in others if np.isfinite(other).mean() > thresholds.MOSTLY_HOLDS)
+    return any(np.nanstd(one) < thresholds.NEARLY * min(mixture.rest.std(), mixture.actual.std()) for one in left)
 
 
 def _is_priced(mixture: Mixture, values: Floats, rows: Predictions) -> bool:

@@ -89,7 +89,13 @@ def find_causes(rows: Predictions, withheld: Collection[str] = (), *, is_brief: 
     if is_brief:
         return Causes(hypotheses, plots, searched, None, Headroom())
     slices = listed(search.selection.places() if search.selection else (), rows)
-    room = headroom(start, [(one.correction, one.price.share) for one, _ in ranked if one.correction and one.price])
+    # No model could have foreseen an outage.
+    lasting = [
+        (one.correction, one.price.share)
+        for one, _ in ranked
+        if one.correction and one.price and not one.price.only_within
+    ]
+    room = headroom(start, lasting)
     return Causes(hypotheses, plots, searched, slices, room)
 
 

@@ -223,6 +223,7 @@ ROWS_PER_BIN = 5
 REAL_GAP, MOST_CUTS = 5.0, 0.9  # Bins are cut from a continuum, but in a thin tail a few cuts fall in gaps by chance.
 DIP = 2.5  # A flag that the model uses leaves few predictions between its two humps: so many times as thin.
 MOSTLY_HOLDS, ROUNDED = 0.7, 0.01  # An identity holds in so many rows, to within this share of the spread.
+NEARLY = 0.3  # Of a price's spread, that the column which stands for it leaves.
 SAME_PRICE = 0.0005  # Among many values a few lie close by chance. A list of prices repeats far more exactly.
 EXPONENT_ERROR = 0.15  # The largest standard error at which the actual's exponent can be called 1.
 LEAST_PRICE_SPREAD, UNRELATED = 0.02, 0.2  # A price varies, unlike a close honest proxy, and follows no other column.

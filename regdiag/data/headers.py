@@ -33,7 +33,9 @@ ERROR = frozenset(
     误差 残差 誤差 오차 잔차""".split()
 )
 # With one of these, a column was known in time.
-EARLIER = frozenset("lag lagged last prev previous prior past rolling roll yesterday ago historical ma ewm".split())
+EARLIER = frozenset(
+    "lag lagged last prev previous prior past rolling roll yesterday ago historical ma ewm ly py ytd".split()
+)
 # Chinese, Japanese and Korean begin here.
 UNSPACED = "\u3040"
 END_OF_INTERVAL = re.compile(r"(?i)(.*?)[-_. ]?(?:lo|hi|low|high|lower|upper)(?:[-_. ]?\d\d(?:\.\d+)?)?")

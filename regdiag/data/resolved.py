@@ -45,7 +45,10 @@ class Resolved:
     rivals: tuple[str, ...] = ()
     # The columns of their quantiles, on a leaderboard.
     rival_quantiles: tuple[str, ...] = ()
-    has_training: bool = False
+    # With a training table, a digest of the scales that it gives the series.
+    history: str | None = None
+    # In a backtest, the shortest time between two steps.
+    step: float | None = None
     # That of the forecast being scored.
     claim: Claim = field(default_factory=Claim)
 

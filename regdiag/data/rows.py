@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
@@ -258,6 +259,11 @@ class Training:
     weight: Floats | None = None
     # For each entity of the scored rows, the MAE and the MSE of the seasonal naive forecast here, or NaN.
     naive_errors: Floats | None = None
+
+    @property
+    def naive_digest(self) -> str:
+        scales = () if self.naive_errors is None else np.sort(self.naive_errors[0])
+        return hashlib.sha256(" ".join(f"{scale:.5g}" for scale in scales).encode()).hexdigest()[:8]
 
     @property
     def mean(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from regdiag.data.timeline import DAY, Timeline
 from regdiag.stats.numeric import Floats, Ints, Mask
 
-WEEK = 7 * DAY
+WEEK, MONTH = 7 * DAY, 30.4 * DAY
 # A calendar is closed at the times of the week that it never uses, if it is open on so many days.
 OPEN_DAYS = 5
 # When it also has this much of its slots, the others are holidays.
@@ -31,17 +31,24 @@ class Steps:
     slots: Floats | None = None
 
     @classmethod
-    def of(cls, time: Timeline, series: Ints, cutoff: Timeline | None = None) -> Self:
-        """From the gaps within each series. `cutoff` is given where those alone could be several steps."""
+    def of(cls, time: Timeline, series: Ints, cutoff: Timeline | None = None, step: float | None = None) -> Self:
+        """From the gaps within each series. Those may be several steps, so cutoffs or a known step count too."""
         local = np.append(time.local, [] if cutoff is None else cutoff.local)
         series = series if cutoff is None else np.tile(series, 2)
         known = ~np.isnan(local)
-        gaps = _gaps(local[known], series[known])
+        gaps = gaps_within(local[known], series[known])
+        is_finer = step is not None and step < 0.6 * gaps.min(initial=np.inf)
+        gaps = np.append(gaps, step or 0) if is_finer else gaps
         distinct, size = np.unique(local[known]), float(gaps.min()) if len(gaps) else 1.0
         if time.is_calendar and size >= 28 * DAY and (gaps % WEEK).any():
             months = _months(local[known])
             return cls(
-                float(months.min()), float(np.gcd.reduce(_gaps(months, series[known]).astype(np.int64)) or 1), True
+                float(months.min()),
+                float(
+                    np.gcd.reduce(np.append(gaps_within(months, series[known]), round(size / MONTH)).astype(np.int64))
+                    or 1
+                ),
+                True,
             )
         steps = cls(float(distinct[0]), size, is_local=not time.is_calendar or size >= DAY)
         if len(gaps) and (
@@ -74,12 +81,12 @@ class Steps:
         return np.asarray(np.ceil(np.round((later - earlier) / self.size, 6)))
 
     def _is_early(self, cutoff: Timeline, time: Timeline) -> Floats:
-        """Whether the cutoff falls in a month before that month's own step, as it may for month ends."""
+        """Whether the cutoff falls before its month's own step, and by more than a weekend could move either."""
         if not self.in_months:
             return np.zeros(len(time.values))
         is_on_grid = (_months(cutoff.local) - self.start) % self.size == 0
         (cut, is_cut_last), (day, is_last) = _day_of_month(cutoff.local), _day_of_month(time.local)
-        return np.where(is_on_grid & ~is_cut_last & ((cut < day) | is_last), 1.0, 0.0)
+        return np.where(is_on_grid & ~is_cut_last & (cut < np.where(is_last, 28, day) - 3), 1.0, 0.0)
 
     def of_values(self, values: Floats) -> Floats:
         if self.size:
@@ -94,7 +101,7 @@ class Steps:
         return np.asarray(np.searchsorted(self.slots, values, side="right") - 1 + beyond)
 
 
-def _gaps(values: Floats, series: Ints) -> Floats:
+def gaps_within(values: Floats, series: Ints) -> Floats:
     order = np.lexsort([values, series])
     gaps = np.diff(values[order])[np.diff(series[order]) == 0]
     return np.asarray(gaps[gaps > 0])

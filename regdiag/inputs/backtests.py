@@ -10,7 +10,7 @@ from regdiag import words
 from regdiag.data import labels
 from regdiag.data.resolved import Resolved
 from regdiag.data.rows import Rows
-from regdiag.data.steps import Steps
+from regdiag.data.steps import Steps, gaps_within
 from regdiag.data.timeline import DAY, Timeline
 from regdiag.errors import InputError
 from regdiag.inputs.columns import as_labels, measure, numbers_if_any
@@ -20,6 +20,9 @@ from regdiag.inputs.roles import HORIZON, free_columns, time_candidates
 from regdiag.inputs.table import Table, simplified
 from regdiag.stats.groups import means, sums
 from regdiag.stats.numeric import Floats, Ints, is_whole
+
+# Of the rows.
+UNEVEN = 0.02
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class History:
         return np.where((found > 0) & (sums(entity, size=entities) > 0), found, np.nan)
 
 
-def with_horizon(table: Table, settings: Resolved) -> tuple[Table, Resolved]:
+def with_horizon(table: Table, settings: Resolved, train: Table | None = None) -> tuple[Table, Resolved]:
     """With a column of whole steps ahead, if a cutoff or a duration gives them, or if a column plainly holds them."""
     is_duration = bool(settings.horizon and table.holds_durations(settings.horizon))
     times = list(filter(None, [settings.time])) if settings.time is not None else time_candidates(table, settings)
@@ -80,11 +83,14 @@ def with_horizon(table: Table, settings: Resolved) -> tuple[Table, Resolved]:
         keys = [times[0], *settings.entity]
         found = (name for name in usual if settings.horizon is None and _tells_forecasts_apart(table, name, keys))
         return table, replace(settings, horizon=next(found, settings.horizon))
-    steps = steps_ahead(table, replace(settings, time=times[0]))
+    settings = replace(settings, time=times[0])
+    # The history shows the step even where the backtest keeps only some horizons.
+    gaps = [settings.step, *(_smallest_gap(one, settings) for one in (table, train) if one)]
+    steps = steps_ahead(table, settings := replace(settings, step=min(filter(None, gaps), default=None)))
     # A column that says the same is used as it is, and one of durations is replaced.
     same = (name for name in usual if table.holds_durations(name) or np.array_equal(numbers_if_any(table, name), steps))  # type: ignore[arg-type]
     name = settings.horizon or next(same, "steps ahead" if table.find(HORIZON) else HORIZON)
-    return table.with_column(name, pa.array(steps, from_pandas=True)), replace(settings, time=times[0], horizon=name)
+    return table.with_column(name, pa.array(steps, from_pandas=True)), replace(settings, horizon=name)
 
 
 def steps_ahead(table: Table, settings: Resolved) -> Floats:
@@ -100,7 +106,27 @@ def steps_ahead(table: Table, settings: Resolved) -> Floats:
     series = _entity_codes(table, settings)
     # With one row to each cutoff, the rows lie as far apart as the cutoffs do.
     is_single = not pd.DataFrame({"series": series, "cutoff": cutoff.values}).duplicated().any()
-    return Steps.of(time, series, cutoff if is_single else None).between(cutoff, time)
+    counted = Steps.of(time, series, cutoff if is_single else None, settings.step).between(cutoff, time)
+    # Libraries forecast the next rows, whatever their dates. That shows as equal windows on which no calendar agrees.
+    windows = pd.Series(time.values).groupby([series, cutoff.values])
+    rank, sizes = windows.rank(method="dense"), windows.nunique()
+    is_uneven = np.mean(counted != pd.Series(counted).groupby(rank).transform("median")) > UNEVEN
+    return (
+        np.asarray(rank, np.float64)
+        if is_uneven and np.mean(sizes == sizes.max()) >= 1 - UNEVEN * 5 and sizes.max() > 1
+        else counted
+    )
+
+
+def _smallest_gap(table: Table, settings: Resolved) -> float | None:
+    names = [table.find(name or "") for name in (settings.time, *settings.entity)]
+    if not all(names):
+        return None
+    found = gaps_within(
+        timeline(table, names[0] or "").local,
+        _entity_codes(table, replace(settings, entity=tuple(filter(None, names[1:])))),
+    )
+    return float(found.min()) if len(found) else None
 
 
 def _entity_codes(table: Table, settings: Resolved) -> Ints:
@@ -127,18 +153,24 @@ def with_cutoffs(rows: Rows, cutoff: Timeline | None, histories: list[History]) 
     every = Timeline("", parts["values"], rows.time.is_calendar, parts["local"] - parts["values"])
     entity, actual = (np.concatenate([one[at] for one in known]) for at in (0, 2))
     steps = Steps.of(every, entity)
-    # The table alone may be too sparse to show the step that the horizon counts.
     ahead = rows.horizon if cutoff is None else steps.between(cutoff, rows.time)
     origin, is_known = steps.position(rows.time) - ahead, (entity >= 0) & ~np.isnan(every.values)
-    past = pd.Series(actual[is_known], pd.MultiIndex.from_arrays([entity[is_known], steps.position(every)[is_known]]))
-    at_cutoff = (
-        past[~past.index.duplicated()].reindex(pd.MultiIndex.from_arrays([rows.entities.codes, origin])).to_numpy()
-    )
-    is_usable = (np.arange(len(rows)) < rows.time.dated) & (ahead >= rows.horizon)
+
+    def looked_up(times: Floats, wanted: Floats) -> Floats:
+        past = pd.Series(actual[is_known], pd.MultiIndex.from_arrays([entity[is_known], times[is_known]]))
+        return (
+            past[~past.index.duplicated()].reindex(pd.MultiIndex.from_arrays([rows.entities.codes, wanted])).to_numpy()
+        )
+
+    # A cutoff may fall between two steps, as Prophet's do.
+    found = np.where(np.maximum(ahead, 1) == rows.horizon, looked_up(steps.position(every), origin), np.nan)
+    if cutoff is not None:
+        exact = looked_up(every.values, origin := cutoff.values)
+        found = exact if np.isin(origin, every.values).mean() > 0.5 else np.where(np.isnan(exact), found, exact)
+    actuals = len(pd.unique(rows.time.step * len(rows.entities.labels) + rows.entities.codes))
     return replace(
         rows,
-        origin=labels.from_numbers(origin if cutoff is None else cutoff.values) if rows.horizon.max() > 1 else None,
-        at_cutoff=np.where(is_usable, at_cutoff, np.nan),
-        forecasts_per_actual=len(rows)
-        / len(pd.unique(rows.time.step * len(rows.entities.labels) + rows.entities.codes)),
+        origin=labels.from_numbers(origin) if rows.horizon.max() > 1 else None,
+        at_cutoff=np.where(np.arange(len(rows)) < rows.time.dated, found, np.nan),
+        forecasts_per_actual=len(rows) / actuals,
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from regdiag import words
 from regdiag.data.category import MISSING, Category
@@ -48,8 +49,9 @@ def filtered_where_possible(table: Table, where: Mapping[str, Sequence[str]]) ->
 
 
 def _equal(table: Table, name: str, value: str) -> Mask:
-    is_period = table.kind(name) == "dates" and ISO_START.fullmatch(value)
-    if is_period and (rows := _compared(table, name, ">=", value) & _compared(table, name, "<=", value)).any():
+    is_compared = table.kind(name) == "dates" and ISO_START.fullmatch(value)
+    is_compared = is_compared or (pa.types.is_float32(table.head(name).type) and re.fullmatch(r"-?[\d.]+", value))
+    if is_compared and (rows := _compared(table, name, ">=", value) & _compared(table, name, "<=", value)).any():
         return rows
     category = as_labels(table, name)
     return np.asarray(category.codes == _level(table, name, category, value))
@@ -79,6 +81,8 @@ def _compared(table: Table, name: str, sign: str, value: str) -> Mask:
     with table.explaining(name):
         times: Any = table.times(name) if is_dates else None
         values = table.numbers(name) if times is None else times.values if is_absolute else times.local
+    if pa.types.is_float32(table.head(name).type):  # There, 0.3 is a little more than 0.3.
+        first = last = float(np.float32(first))
     return np.asarray(ORDERS[sign](values, first if sign in ("<", ">=") else last))
 
 

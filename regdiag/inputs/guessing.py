@@ -1,6 +1,6 @@
 """Which columns hold the actual and the predictions, as a person would tell: by their headers, then by their values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +23,10 @@ ABOUT = frozenset(
 )
 # forecast_hour counts hours, and predicted_hours may be the prediction. So these yield to any other column.
 CALENDAR = frozenset("hour day week month year weekday period min max low high".split())
+# Figures that stand beside a forecast and are not what happened.
+PLANS = frozenset("budget plan planned quota goal capacity".split())
+# A lone prediction with one of these is likely to have a rival under some other name.
+SECOND_BEST = frozenset("baseline benchmark naive old".split())
 # These are also the names of coordinates and classes.
 WEAK = {"y", "target", "label", "obs"}
 # An actual lies within so many of its deviations of the predictions, or within this of their size.
@@ -58,12 +62,13 @@ class Guess:
         if name not in self._read:
             self._read[name] = np.full(self._some.length, np.nan)
             with suppress(CellError):
-                self._read[name] = self._some.amounts(name)
+                values = self._some.amounts(name)
+                self._read[name] = np.where(np.abs(values) < 1e100, values, np.nan)
         return self._read[name]
 
     def _pair(self, first: str, second: str) -> Floats:
         both = np.array([self._values(first), self._values(second)])
-        return np.asarray(both[:, (np.abs(both) < 1e100).all(axis=0)])
+        return np.asarray(both[:, np.isfinite(both).all(axis=0)])
 
     def is_on_scale(self, actual: str, predicted: str) -> bool:
         actuals, predictions = self._pair(actual, predicted)
@@ -102,73 +107,90 @@ class Guess:
         ]
         return [name for name in found if not quantile_in_name(name)]
 
-    def predictions(self, actual: str | None) -> list[str]:
-        """Every column that is plainly a prediction, of this actual if it is known."""
+    def _plain(self, actual: str | None) -> list[str]:
+        """Those whose headers call them predictions."""
         worded = [name for name in self._worded(headers.PREDICTION) if name != actual]
         plain = [name for name in worded if not headers.mentions(name, CALENDAR | {"time"})]
+        by_value = [name for name in worded if name in plain or (self._follows(actual, name) if actual else not plain)]
         # PyCaret 2 writes Label, beside the target under its own name.
-        plain = plain or ["Label"] * ("Label" in self._numeric and not worded and actual != "Label")
+        return by_value or ["Label"] * ("Label" in self._numeric and not worded and actual != "Label")
+
+    def predictions(self, actual: str | None) -> list[str]:
+        """Every column that is plainly a prediction, of this actual if it is known."""
+        plain = self._plain(actual)
         if not actual:
-            return list(dict.fromkeys([*self.usual("predicted"), *plain])) or worded
-        intervals = headers.intervals_among(self.free)
-        others = (
+            return list(dict.fromkeys([*self.usual("predicted"), *plain]))
+        others = [
             name
             for name in self._numeric
             if name != actual and not headers.mentions(name, ABOUT) and not quantile_in_name(name)
-        )
-        models = [
+        ]
+        intervals, is_open = headers.intervals_among(self.free), self.is_backtest
+        is_open |= len(plain) == 1 and headers.mentions(plain[0], SECOND_BEST)
+        models = [name for name in others if headers.mentions(name, headers.MODEL) or name in intervals]
+        models += [
             name
             for name in others
-            if headers.mentions(name, headers.MODEL) or name in intervals or self._is_unnamed_model(name, actual)
+            if is_open
+            and not headers.mentions(name, headers.EARLIER | headers.ACTUAL | CALENDAR)
+            and self._follows(actual, name)
         ]
-        found = [name for name in self.free if name in (*worded, *models) and self.is_on_scale(actual, name)]
-        found = [name for name in found if name in (*plain, *models) or self._follows(actual, name)]
+        found = [name for name in models if self.is_on_scale(actual, name)]
+        found += [name for name in plain if self._is_of(actual, name)]
         # One that is far off still stands beside its siblings.
-        found = [
-            name
-            for name in self.free
-            if name in found or (name in plain and any(_stem(name) & _stem(one) for one in found))
-        ]
-        return list(dict.fromkeys([*self.usual("predicted"), *found])) or plain
+        found += [name for name in plain if any(_stem(name) & _stem(one) for one in found)]
+        return list(dict.fromkeys([*self.usual("predicted"), *(name for name in self.free if name in found)]))
 
-    def _is_unnamed_model(self, name: str, actual: str) -> bool:
-        is_other = headers.mentions(name, headers.EARLIER | headers.ACTUAL | CALENDAR)
-        return self.is_backtest and not is_other and self._follows(actual, name)
+    def _is_of(self, actual: str, predicted: str) -> bool:
+        """A forecast of something else, such as the temperature, says so in its header."""
+        own, theirs = _stem(predicted), _stem(actual)
+        return (
+            not own
+            or bool(own & theirs)
+            or (self._follows(actual, predicted) if theirs else self.is_on_scale(actual, predicted))
+        )
 
     def actuals(self, predictions: Sequence[str]) -> list[str]:
         """The columns that could each be the actual. One is an answer."""
-        named = [name for name in self.usual("actual") if name not in predictions]
-        named = named or [
-            name
-            for name in self._worded(headers.ACTUAL | WEAK)
-            if name not in predictions and not headers.mentions(name, headers.PREDICTION)
-        ]
-        named = [name for name in named if not self._counts_up(name)]
-        if not predictions:
+        usual = [name for name in self.usual("actual") if name not in predictions]
+        worded = (
+            name for name in self._worded(headers.ACTUAL | WEAK) if not headers.mentions(name, headers.PREDICTION)
+        )
+        named = usual or [name for name in worded if name not in predictions and not self._counts_up(name)]
+        if not predictions or (len(usual) == 1 and simplified(usual[0]) not in WEAK):
             return named
-        if len(named) == 1 and simplified(named[0]) in USUAL["actual"] - WEAK:
-            return named
-        made = headers.PREDICTION | headers.MODEL | headers.EARLIER
+
+        def meets(test: Callable[[str, str], object], names: Sequence[str]) -> list[str]:
+            return [name for name in names if any(test(name, one) for one in predictions)]
+
+        made = headers.PREDICTION | headers.MODEL | headers.EARLIER | PLANS
         others = [
             name
             for name in self._numeric
             if name not in predictions and not quantile_in_name(name) and not headers.mentions(name, made)
         ]
-        twins = [name for name in others if any(_stem(name) == _stem(one) != set() for one in predictions)]
-        fitting = [name for name in named if any(self.is_on_scale(name, one) for one in predictions)]
-        if fitting or twins:
-            return [name for name in fitting if name in twins] or fitting or twins
+        if twins := meets(lambda name, one: _stem(name) == _stem(one) != set(), others):
+            return [name for name in twins if headers.mentions(name, headers.ACTUAL)] or twins
+        fitting = meets(self.is_on_scale, named)
+        if fitting and usual and set(predictions) <= set(self.usual("predicted")):
+            return fitting
         others = [
             name for name in others if not headers.mentions(name, ABOUT) and simplified(name) not in USUAL["time"]
         ]
-        near = [name for name in others if any(self._follows(name, one) for one in predictions)]
-        if near[1:]:
-            akin = [name for name in near if any(_stem(name) & _stem(one) for one in predictions)]
-            near = [name for name in near if self._gives_an_error_column(name, predictions)] or akin or near
+        near = meets(self._follows, [name for name in others if name not in named])
+        if fitting:  # A word such as target or real may be there for another reason.
+            return (
+                fitting
+                if self.is_backtest
+                or any(not _stem(name) - WEAK for name in fitting if not headers.mentions(name, {"target"}))
+                else [*fitting, *near]
+            )
         if named:  # On another scale it is still the actual, unless a better one shows that it is something else.
             return near if len(near) == 1 and "x" in self.free else [*named, *near]
-        is_alone = len(others) == 1 and any(self.is_on_scale(others[0], one) for one in predictions)
-        return near or others * is_alone
+        near = near or meets(self.is_on_scale, others) * (len(others) == 1)
+        if proven := [name for name in near if self._gives_an_error_column(name, predictions)]:
+            return proven
+        return meets(lambda name, one: not _stem(one) or _stem(name) & _stem(one), near)
 
     def _gives_an_error_column(self, actual: str, predictions: Sequence[str]) -> bool:
         errors = [
@@ -184,4 +206,10 @@ def _stem(name: str) -> set[str]:
     """What it is of: price, for Predicted_Price."""
     for word in headers.PREDICTION | headers.ACTUAL:
         name = name.replace(word, " ") if word >= headers.UNSPACED else name
-    return {*words.words_in(name)} - headers.PREDICTION - headers.ACTUAL - headers.MODEL - {"value", "values"}
+    return (
+        {*words.words_in(name)}
+        - headers.PREDICTION
+        - headers.ACTUAL
+        - headers.MODEL
+        - {"value", "values", "label", "mean", "median", "final", "test"}
+    )

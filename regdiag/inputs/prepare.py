@@ -1,5 +1,6 @@
 """From a table and the settings to the test set, with an account of everything left out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -36,7 +37,7 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
     if not table.length:
         raise InputError(f"{table.source} has a header but no rows. Check the export.")
     table, footer = data_rows(table, settings.targets, settings)
-    table, settings = with_horizon(table, settings)
+    table, settings = with_horizon(table, settings, train)
     for name in settings.where:
         table.require(name, "--where")
     everything, is_predicted = _measures(table, settings)
@@ -82,7 +83,7 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
         [f'The training rows are not used, as they have no "{settings.exposure}".'] if train and not training else []
     )
     return TestSet(
-        settings=replace(settings, has_training=training is not None),
+        settings=replace(settings, history=None if training is None else training.naive_digest),
         rows=replace(rows, training=training),
         missing_actuals=int((wanted & ~has_actual).sum()),
         unpredicted=len(unpredicted),
@@ -90,10 +91,16 @@ def prepare(table: Table, settings: Resolved, train: Table | None = None) -> Tes
         named=named,
         ignored=columns.ignored,
         set_aside=footer | selection.set_aside,
-        remarks=(*selection.remarks, *time_remarks, *key_remarks, *unused),
+        remarks=(*selection.remarks, *time_remarks, *key_remarks, *unused, *_selected_on_actual(settings)),
         splits={label: everything.take(part & usable) for label, part in selection.parts.items()},
         respelled=table.respelled,
     )
+
+
+def _selected_on_actual(settings: Resolved) -> Iterator[str]:
+    if settings.actual in settings.where:
+        fact = "Rows are chosen by their actual, which makes even a sound model look biased and miscalibrated."
+        yield f"{fact} To judge large or small cases, filter on the prediction."
 
 
 def _measures(table: Table, settings: Resolved) -> tuple[Rows, Mask]:

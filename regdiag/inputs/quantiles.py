@@ -49,7 +49,7 @@ def with_quantiles(table: Table, settings: Resolved, free: list[str], usual: boo
 def _found(table: Table, settings: Resolved, names: list[str]) -> dict[float, str]:
     by_stem: dict[str, dict[float, str]] = {}
     for name in names:
-        if (found := quantile_in_name(name)) and name not in (settings.features or ()) and not _is_empty(table, name):
+        if (found := quantile_in_name(name)) and name not in (settings.features or ()) and not is_empty(table, name):
             by_stem.setdefault(found[0], {})[found[1]] = name
     # Beside a prediction, only its own quantiles count: a backtest holds those of many models.
     stems = [stem for stem in by_stem if stem.lower() == settings.predicted.lower() or _is_generic(stem)]
@@ -59,7 +59,7 @@ def _found(table: Table, settings: Resolved, names: list[str]) -> dict[float, st
     return sets[0] if len(sets) == 1 else {}
 
 
-def _is_empty(table: Table, name: str) -> bool:
+def is_empty(table: Table, name: str) -> bool:
     if (values := numbers_if_any(table, name)) is not None:
         return 0 < table.length == np.isnan(values).sum()
     return table.kind(name) == "other" or not (table.length == 0 or matches(table.text(name), r"\S").any())

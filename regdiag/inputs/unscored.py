@@ -18,6 +18,8 @@ from regdiag.inputs.table import Table
 from regdiag.record.schema import Factor
 from regdiag.stats.numeric import Floats
 
+FLAGS = ("true", "1", "yes"), ("false", "0", "no")
+
 
 def read_unscored(table: Table, settings: Resolved, factors: Sequence[Factor], *, is_calendar: bool) -> Predictions:
     """With an exposure, the predictions are rates. Where one is missing it is NaN."""
@@ -60,6 +62,13 @@ def _finite(values: Floats) -> Floats:
 
 def _respelled(category: Category, saved: set[str]) -> Category:
     spellings = words.counterparts(category.labels, saved)
+    for words_for_one in FLAGS:
+        known = [label for label in saved if label.lower() in words_for_one]
+        spellings |= {
+            label: known[0]
+            for label in category.labels
+            if known and label.lower() in words_for_one and label not in spellings
+        }
     return labels.relabelled(category.codes, [spellings.get(label, label) for label in category.labels])
 
 

@@ -17,7 +17,7 @@ from regdiag.stats.numeric import Floats, ratio
 # From the sums of each series and its naive errors in training, its score: NaN if it has none.
 Score = Callable[[SeriesSums, Floats | None], Floats]
 SCALE = Need(lambda facts: facts.naive_errors is not None, "there is no training table (--train) with these series")
-SEASON = Parameter("the season", lambda settings: settings.asked.season)
+SEASON = Parameter("the season or the training table", lambda settings: settings.history)
 KEYS = "mase", "rmsse", "beats_naive"
 
 
@@ -89,7 +89,7 @@ def _scaled(label: str, error: str, score: Score, part: Callable[[Terms], Floats
         label,
         "ratio",
         "lower",
-        f"each series' {error} over that of a naive forecast {{}} back in training",
+        f"each series' {error} over that of the seasonal naive forecast in training",
         _averaged(score, part),
         (*SERIES, SCALE),
         "no series varies over a season in the training table",
@@ -118,7 +118,7 @@ SERIES_METRICS = {
 
 
 def series_metrics(settings: Resolved, required: Collection[str]) -> dict[str, Definition]:
-    has_series = settings.entity or settings.horizon or (settings.time and settings.has_training)
+    has_series = settings.entity or settings.horizon or (settings.time and settings.history)
     wanted = {*required, *(KEYS if settings.entity else KEYS[:2] if has_series else ())}
     return {key: one for key, one in SERIES_METRICS.items() if key in wanted}
 
@@ -127,7 +127,9 @@ def panel_cards(rows: Predictions, metrics: Mapping[str, Metric]) -> tuple[str, 
     """Figures that the largest series cannot rule, or none for a table that is no panel."""
     if rows.entity is None or not rows.is_series or np.count_nonzero(rows.entity.counts) < 2:
         return ()
-    wanted = "mase", "rmsse", "relative_mae", "beats_naive", "wape", "bias_pct", "smape"
+    wanted: tuple[str, ...] = "mase", "rmsse", "relative_mae", "beats_naive", "wape", "bias_pct", "smape"
+    # With many zeros, whatever rests on absolute errors rewards a forecast that is too low.
+    wanted = ("rmsse", "bias_pct") if rows.is_sparse_counts else wanted
     known = [key for key in wanted if key in metrics and metrics[key].value is not None]
     known = [key for key in known if key not in ("relative_mae", "wape") or "mase" not in known]
-    return tuple([*known, "rmse", "mae", "bias", "r2"][:4])
+    return tuple([*known, "rmse", "bias", "r2"][:4])

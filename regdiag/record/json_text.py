@@ -9,7 +9,7 @@ from regdiag.words import UNPRINTABLE
 
 # These keys appear only where they say something.
 OPTIONAL = "why note df coverage gate_levels withheld unit gloss parameters check unpaired_by ideal claim".split()
-OPTIONAL += ["only_within", "unmatched"]
+OPTIONAL += ["only_within", "unmatched", "step", "utc_offsets"]
 RAW_IN_JSON = re.compile(f"(?!\n){UNPRINTABLE.pattern}")
 
 

@@ -70,6 +70,8 @@ class Data(Fact):
     ignored: dict[str, str] = Field(description="Columns left out, each with its reason.")
     withheld: dict[str, str] = Field(default={}, description="Columns in use whose labels are not shown, and why.")
     period: tuple[str, str] | None
+    step: float | None = Field(default=None, description="In a backtest, the shortest time between two steps.")
+    utc_offsets: tuple[float, ...] | None = Field(default=None, description="In seconds, if the times have a zone.")
     many_zeros: bool = Field(description="Whether the actuals are counts, a fifth or more of them zero.")
     unmatched: dict[Literal["predictions", "actuals"], int] = Field(
         default={}, description="With a second table of actuals, the rows of each that the other lacks."

@@ -56,6 +56,9 @@ def table(header, kinds):
         ("Open,Close,Predicted_Close", "nap"),
         ("Open,Close,Predicted,Error", "nape"),
         ("sales_lag_1,sales,forecast", "nap"),
+        ("Sales,Target,Sales Forecast", "anp"),
+        ("Actual LY,Sales,Forecast", "nap"),
+        ("x,y,depth,depth_pred", "fnap"),
         ("target,actual,y_pred,y_pred_old", "dapn"),
     ],
 )
@@ -72,6 +75,12 @@ def test_a_file_with_one_right_answer_needs_no_flag(header, kinds, tmp_path):
         ("actual,pred_rf,pred_xgb", "apn", "Say which with --predicted, or rank them all with regdiag compare."),
         ("actual,forecast_id,forecast_hour", "acf", "no column for the prediction"),
         ("age,predicted_salary", "fp", "no column for the actual"),
+        ("Revenue,Sales Target,Forecast", "anp", "could each be the actual"),
+        ("real_estate_tax,price,predicted", "nap", "could each be the actual"),
+        ("Actual,Forecast Adjustment,Final", "aep", "no column for the prediction"),
+        ("actual,baseline_pred,ours", "anp", "could each be the prediction"),
+        ("Budget,Forecast", "np", "no column for the actual"),
+        ("Open,Predicted Close", "np", "no column for the actual"),
         ("first,second", "ap", "Name them with --actual and --predicted."),
     ],
 )

@@ -71,7 +71,10 @@ def test_a_gate_does_not_compare_minutes_with_hours(minutes):
 def test_spellings_of_a_label_are_one_level_and_the_report_says_so(table):
     spelled = table.assign(region=table.region.mask(table.index % 5 == 0, table.region.str.lower()))
     report = regdiag.diagnose(spelled, train=table.assign(region=table.region.str.upper()))
-    assert (report.segments, report.record.moved_features["region"]) == (regdiag.diagnose(table).segments, 0)
+    assert (report.segments, report.record.moved_features["region"]) == (
+        regdiag.diagnose(table, train=table).segments,
+        0,
+    )
     assert 'In region, "east" is counted as "East", and likewise for 2 more spellings.' in str(report)
 
 

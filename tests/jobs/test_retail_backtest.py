@@ -43,4 +43,4 @@ def test_the_true_mean_beats_zeroing_the_slow_sellers(backtest):
 
 def test_repeated_keys_name_the_column_that_tells_them_apart(backtest):
     with pytest.raises(regdiag.InputError, match='differ in "horizon" and "cutoff"'):
-        regdiag.diagnose(backtest, entity=["store", "item"])
+        regdiag.diagnose(backtest, entity=["store", "item"], cutoff="", horizon="")

@@ -25,6 +25,8 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
     if not piles or sample.total == 0:
         return None
     pile = max(piles, key=lambda one: (one.crossed >= thresholds.CROSSED, one.limit != 0, one.rows))
+    if not errors.held(errors.rows.actual == pile.limit):  # The model knows when they occur, as on days of closure.
+        return None
     # Cutting the actuals bends the residual near the limit. That is a symptom, so it is taken out.
     lost = _expected_loss(sample, pile, sample.rms)
     size = np.clip(-sample.fit(lost)[0], 0, 1.5)

@@ -122,7 +122,7 @@ def _time_ticks(axis: Axis, room: float) -> tuple[Ticks, str]:
     days = [at for at in locator.tick_values(dates.num2date(low, UTC), dates.num2date(high, UTC)) if low <= at <= high]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
     at_zero, offsets = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"], ["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y"]
-    formatter = dates.ConciseDateFormatter(locator, UTC, formats, at_zero, offsets)
+    formatter = dates.ConciseDateFormatter(locator, UTC, formats, offset_formats=offsets, zero_formats=at_zero)
     labels = formatter.format_ticks(days) if days else []
     every = math.ceil((max(map(_width, labels), default=0) + PAD) * len(labels) / room) or 1
     context = formatter.get_offset() if dates.num2date(low).year == dates.num2date(high).year else ""

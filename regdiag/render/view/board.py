@@ -85,7 +85,7 @@ def leaders(board: Leaderboard) -> list[tuple[str, str, Grid]]:
     metric, found = board.models[0].metrics[board.ranked_by], []
     for segment, leads in board.leaders.items():
         counts = Counter(lead.best for lead in leads.values()).most_common()
-        unit = "horizon" if segment == board.horizon else "listed level"
+        unit = "horizon" if segment == board.horizon else "level"
         summary = f"{label(counts[0][0], 30)} leads in {counts[0][1]} of {words.count(len(leads), unit)}"
         summary += "".join(f", {label(name, 30)} in {count}" for name, count in counts[1:4]) + "."
         rows: list[list[Cell]] = [

@@ -29,7 +29,7 @@ def headroom(record: Record) -> str:
         return f"{fact} The table has no features, so that only recalibrates the predictions."
     if room.high < LITTLE_ROOM:
         return f"{fact} More tuning on them would gain little: a better model needs new data."
-    listed = sum(one.share or 0 for one in record.hypotheses if one.correction)
+    listed = sum(one.share or 0 for one in record.hypotheses if one.correction and not one.only_within)
     if listed and room.value - listed < UNEXPLAINED:
         return f"{fact} The fixes listed give nearly all of that, and the rest needs new data."
     return f"{fact} The fixes listed give {_points(listed)}." if listed else fact

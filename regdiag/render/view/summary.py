@@ -61,7 +61,15 @@ def _card(record: Record, key: str) -> Card:
         is_partial = record.comparison is not None and record.comparison.matched_rows not in (None, record.data.rows)
         before = f"was {values.digits(record, key, change.old)}" if not is_partial else "on shared rows"
         arrow = Mark(f"{sign} {change.verdict}, {before}", MARKS[change.verdict].tone)
-    return Card(name, gloss, text, unit, f"95%: {interval}" if interval else "too few rows for an interval", arrow)
+    is_at_an_end = metric.scale == "percent" and metric.value in (0, 100)
+    detail = (
+        f"95%: {interval}"
+        if interval
+        else "no interval at this limit"
+        if is_at_an_end
+        else "too few rows for an interval"
+    )
+    return Card(name, gloss, text, unit, detail, arrow)
 
 
 def checks(record: Record, *, first_page: bool = False) -> Grid:
