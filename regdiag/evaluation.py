@@ -31,6 +31,8 @@ from regdiag.version import VERSION
 
 # With fewer rows, a passed check says little.
 FEW_ROWS = 30
+# With fewer rows the checks mostly import, which would only hold up the search and its figures.
+SIDE_BY_SIDE = 200_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Evaluation:
     def causes(self) -> Causes:
         if self.depth == "gates":
             return Causes((), {}, "", None, Headroom())
-        forecast, _ = self.scores.forecast, self._checks
+        if len((forecast := self.scores.forecast).rows) > SIDE_BY_SIDE:
+            _ = self._checks
         return find_causes(
             forecast.rows, forecast.withheld.keys() | forecast.renamed.values(), is_brief=self.depth != "all"
         )

@@ -49,12 +49,12 @@ def autocorrelation(subject: Subject) -> Check:
 
 def _one_series(sequence: TimeSeries, lags: int) -> dict[str, Statistic]:
     from statsmodels.stats.stattools import durbin_watson
-    from statsmodels.tsa.stattools import acovf, q_stat
 
-    values = sequence.values
-    covariances = acovf(values, nlag=lags, fft=False)
-    ljung_box, p_values = q_stat(covariances[1:] / covariances[0], len(values))
-    portmanteau = statistic(ljung_box[-1], p_values[-1], lags)
+    # Ljung and Box's Q. Importing statsmodels' own would slow every report.
+    values, size = sequence.values, len(sequence.values)
+    correlations = np.array([values[lag:] @ values[:-lag] for lag in range(1, lags + 1)]) / (values @ values)
+    ljung_box = float(size * (size + 2) * np.sum(correlations**2 / (size - np.arange(1, lags + 1))))
+    portmanteau = statistic(ljung_box, float(chdtrc(lags, ljung_box)), lags)
     tests = {"durbin_watson": statistic(durbin_watson(values)), "ljung_box": portmanteau}
     return tests | {"breusch_godfrey": _breusch_godfrey(sequence)}
 

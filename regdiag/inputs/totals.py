@@ -162,9 +162,11 @@ def _running_subtotals(values: Floats) -> Mask:
     halves = np.nancumsum(values[:, : first.max(initial=0) + 1], 1)[:, first] / 2
     if not _agree(values[:, first], halves, ROUNDING).any():
         return found
-    sums = [0.0] * len(values)
-    for row, cells in enumerate(np.nan_to_num(values).T.tolist()):
+    sums, furthest = [0.0] * len(values), np.inf if (values < 0).any() else 2 * np.nanmax(values)
+    for row, cells in enumerate(map(np.ndarray.tolist, np.nan_to_num(values).T)):
         found[row] = all(abs(cell - part) < ROUNDING * abs(cell) for cell, part in zip(cells, sums, strict=True))
+        if max(map(abs, sums)) > furthest:  # No later row can be this run's sum.
+            return np.zeros_like(found)
         sums = [0.0 if found[row] else cell + part for cell, part in zip(cells, sums, strict=True)]
     # Rows that a join doubled would pass for subtotals of one row each.
     return found & (found[-2:].any() and 2 <= found.sum() <= np.count_nonzero(np.nan_to_num(values[0])) // 3)
