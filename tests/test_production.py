@@ -52,6 +52,7 @@ def test_repeated_keys_and_keys_that_never_meet_are_refused(whole):
         (["size>9.5", "store!=a"], "size > 9.5 and store != 'a'"),
         ({"size <=": 20, "store": ["a", "b"]}, "size <= 20 and store != '>c'"),
         ({"size": ">=20"}, "size >= 20"),
+        (["store!=closed"], "size >= 0"),
         (["store=>c"], "store == '>c'"),
     ],
 )

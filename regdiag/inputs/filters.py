@@ -22,6 +22,10 @@ COMPARISON = re.compile(r"(!=|[<>]=?)\s*(.*)", re.DOTALL)
 ISO_START = re.compile(r"\d{4}(-\d\d|-\d\d-\d\d([T ].+)?|Q\d)?")
 
 
+class NoLevelError(InputError):
+    """No row has the value that a filter names."""
+
+
 def filtered(table: Table, where: Mapping[str, Sequence[str]]) -> Mask:
     """Several values of one column are alternatives, and every comparison must hold."""
     kept = np.ones(table.length, bool)
@@ -34,7 +38,7 @@ def filtered(table: Table, where: Mapping[str, Sequence[str]]) -> Mask:
         if values := [value for value in wanted if value not in comparisons]:
             kept &= np.any([_equal(table, name, value) for value in values], axis=0)
         for sign, value in (found.groups() for found in comparisons.values()):
-            kept &= ~_equal(table, name, value) if sign == "!=" else _compared(table, name, sign, value)
+            kept &= _unequal(table, name, value) if sign == "!=" else _compared(table, name, sign, value)
     return kept
 
 
@@ -46,6 +50,13 @@ def filtered_where_possible(table: Table, where: Mapping[str, Sequence[str]]) ->
             rows = filtered(table, {table.require(name, ""): values})
             kept &= rows | ~rows.any()
     return kept
+
+
+def _unequal(table: Table, name: str, value: str) -> Mask:
+    """What a daily job leaves out need not occur every day."""
+    with suppress(NoLevelError):
+        return ~_equal(table, name, value)
+    return np.ones(table.length, bool)
 
 
 def _equal(table: Table, name: str, value: str) -> Mask:
@@ -66,7 +77,7 @@ def _level(table: Table, name: str, category: Category, value: str) -> int:
         if found := words.counterparts([spelling], category.labels):
             return category.labels.index(found[spelling])
     hint = did_you_mean(value, category.labels[:1000])
-    raise InputError(f'No row of {table.source} has {name} = "{value}".{hint} Correct --where.')
+    raise NoLevelError(f'No row of {table.source} has {name} = "{value}".{hint} Correct --where.')
 
 
 def _compared(table: Table, name: str, sign: str, value: str) -> Mask:

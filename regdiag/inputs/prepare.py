@@ -196,6 +196,9 @@ def _ordered(table: Table, everything: Rows, positions: Ints, settings: Resolved
         steps, scored = measure(table, settings.horizon), np.zeros(table.length, bool)
         scored[positions] = True
         is_whole_steps = (steps >= 0) & (steps < 1e9) & (steps == np.floor(steps))
+        for name in (settings.cutoff, time.name) if time and settings.cutoff else ():
+            is_absent = scored & np.isnan(timeline(table, name or "").values)
+            _refuse(table, name, is_absent, "must be filled in for a backtest")
         _refuse(table, settings.horizon, scored & ~is_whole_steps, "must count whole steps ahead")
         rows = replace(rows, horizon=np.maximum(steps[positions], 1).astype(np.int32))
     order = time_order(rows) if time else None
