@@ -13,6 +13,7 @@ from regdiag.data.test_set import Baseline, Forecast, TestSet
 from regdiag.errors import InputError, NoColumnError, did_you_mean
 from regdiag.forecasts import forecast_of, predicted_rows
 from regdiag.inputs.files import read_file
+from regdiag.inputs.folders import is_several
 from regdiag.inputs.frames import read_frame
 from regdiag.inputs.models.fitted import Fitted
 from regdiag.inputs.prepare import prepare
@@ -48,6 +49,9 @@ def locate_baseline(table: Table, settings: Resolved, given: Any, kinds: Sequenc
             return column
         if kind == "file" and (path := Path(name)).is_file():
             return Baseline(read_record(path)) if is_saved_report(path) else read_file(path, reading)
+        # A bare word is a version first, even where a folder has that name.
+        if kind == "file" and is_several(path) and not saved.path(name).is_file():
+            return read_file(path, reading)
         if kind == "saved version" and saved.path(name).is_file():
             return Baseline(read_record(saved.path(name)))
     hint = did_you_mean(name, [*(table.names if "column" in kinds else ()), *saved.paths, "previous"])

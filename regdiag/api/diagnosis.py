@@ -16,7 +16,7 @@ from regdiag.api.keywords import Keywords
 from regdiag.api.report import Report
 from regdiag.data.test_set import Baseline
 from regdiag.errors import InputError
-from regdiag.inputs.frames import read_frame
+from regdiag.inputs.frames import is_table, read_frame
 from regdiag.inputs.models.fitted import Fitted
 from regdiag.inputs.models.reading import read_model
 from regdiag.inputs.table import Table
@@ -111,6 +111,6 @@ def _training_table(train: Any, target: Any, settings: Settings) -> Table | None
     """`target` is the name of the Series that gave the actuals, if one did."""
     if isinstance(train, pd.DataFrame) and target in list(train):
         train = train.drop(columns=target).assign(actual=train[target])
-    if isinstance(train, Mapping) or hasattr(train, "columns"):
+    if is_table(train):
         return read_frame(train, {}, settings, "the training table")
     return None if train is None else read_frame(None, {"actual": train}, settings, "the training table")

@@ -10,7 +10,10 @@ from regdiag.settings import FORMATS, OPTIONS, flag
 from regdiag.version import VERSION
 from regdiag.words import sentence
 
-TABLE = "CSV or TSV (also compressed), Parquet, Feather, xlsx or JSON Lines; - is CSV on standard input"
+TABLE = (
+    "CSV or TSV (also compressed), Parquet, Feather, xlsx or JSON Lines; a folder or a quoted pattern of Parquet or CSV"
+    " files; - is CSV on standard input"
+)
 READING = "actual predicted time split where sep decimal encoding date_format sheet".split()
 SAVED = "a saved report: its .json or its .pdf"
 
@@ -79,6 +82,9 @@ def parse(arguments: Sequence[str] | None) -> tuple[str, dict[str, Any]]:
     if unknown:
         flags = [word.strip("[],") for word in commands.choices[name].format_help().split() if word.startswith("--")]
         hint = did_you_mean(unknown[0].partition("=")[0], flags) if unknown[0].startswith("-") else ""
+        hint = hint or (
+            " To read several files, quote their pattern." if "file" in given and Path(unknown[0]).is_file() else ""
+        )
         commands.choices[name].error(f"cannot use {unknown[0]!r}.{hint}")
     return name, given
 

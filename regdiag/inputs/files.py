@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from regdiag.errors import InputError, did_you_mean
 from regdiag.inputs.arrow_files import read_feather, read_parquet
+from regdiag.inputs.folders import PARQUET, is_several, read_folder, root_of
 from regdiag.inputs.limits import LIMITS, MEGABYTE, Limits, reading
 from regdiag.inputs.table import Table
 from regdiag.inputs.text.delimited import read_delimited
@@ -41,10 +42,12 @@ UNPACKERS: dict[str, Callable[[io.BytesIO], Any]] = {
 }
 
 
-def model_name(path: PurePath) -> str:
+def model_name(path: Path) -> str:
     """demand, for demand.csv.gz."""
     if str(path) == STANDARD_INPUT:
         return "model"
+    if is_several(path):
+        return root_of(path).resolve().name.removesuffix(".parquet") or "model"
     return path.with_suffix("").stem if path.suffix.lower() in UNPACKERS else path.stem
 
 
@@ -52,14 +55,21 @@ def read_file(path: Path, settings: Settings, limits: Limits = LIMITS) -> Table:
     if str(path) == STANDARD_INPUT:
         with reading(name := "standard input"):
             return read_bytes(name, _all_of(name, sys.stdin.buffer, None, limits), settings, limits)
+    if is_several(path):
+        with reading(str(path)):
+            return read_folder(path, lambda file, name: _read_one(file, name, settings, limits), limits)
     if not path.exists():
         nearby = [entry.name for entry in path.parent.glob("*")]
         raise InputError(f"There is no file {path}.{did_you_mean(path.name, nearby) or ' Check the path.'}")
-    with reading(path.name):
-        if path.suffix.lower() in (".parquet", ".pq"):
-            return read_parquet(path.name, path, settings, limits)
-        limits.check_size(path.name, path.stat().st_size, path.stat().st_size)
-        return read_bytes(path.name, path.read_bytes(), settings, limits)
+    return _read_one(path, path.name, settings, limits)
+
+
+def _read_one(path: Path, name: str, settings: Settings, limits: Limits) -> Table:
+    with reading(name):
+        if path.suffix.lower() in PARQUET:
+            return read_parquet(name, path, settings, limits)
+        limits.check_size(name, path.stat().st_size, path.stat().st_size)
+        return read_bytes(name, path.read_bytes(), settings, limits)
 
 
 def read_bytes(name: str, data: bytes, settings: Settings, limits: Limits = LIMITS) -> Table:

@@ -78,16 +78,43 @@ def _frame_columns(frame: Any) -> list[tuple[str, Column]]:
     if isinstance(frame, pd.DataFrame):
         LIMITS.check_shape(SOURCE, *frame.shape)
         return [(str(name), column_from(values)) for name, values in frame.items()]
-    if hasattr(frame, "__arrow_c_stream__") and len(getattr(frame, "shape", (0, 0))) == 2:
-        try:
-            # polars' own conversion avoids string views, which pyarrow before 18 cannot cast.
-            table = pa.table(frame.to_arrow() if hasattr(frame, "to_arrow") else frame)
-        except pa.ArrowException as error:
-            raise InputError(f"A column has a type that Arrow cannot hold ({error}). Drop or cast it.") from None
-        described = Described(table.schema, len(table))
-        return [(name, described.column(at, table.column)) for at, name in described.names.items()]
-    way_out = "Pass a pandas, polars or Arrow table, a file's path, or actual= and predicted= arrays."
-    raise InputError(f"Cannot read a table from a {type(frame).__name__}. {way_out}")
+    if type(frame).__module__.startswith("pyspark"):
+        raise InputError("A Spark DataFrame would have to fit the driver. If it does, pass its .toArrow().")
+    if (stream := _as_stream(frame)) is None:
+        way_out = "Pass a pandas, polars or Arrow table, a path, or actual= and predicted= arrays."
+        raise InputError(f"Cannot read a table from a {type(frame).__name__}. {way_out}")
+    try:
+        reader, batches, rows = pa.RecordBatchReader.from_stream(stream), [], 0
+        for batch in reader:
+            batches.append(batch)
+            LIMITS.check_shape(SOURCE, rows := rows + len(batch), batch.num_columns)
+    except pa.ArrowException as error:
+        raise InputError(f"Cannot read the table through Arrow ({error}). Drop or cast the column at fault.") from None
+    table = pa.Table.from_batches(batches, reader.schema)
+    described = Described(table.schema, len(table))
+    return [(name, described.column(at, table.column)) for at, name in described.names.items()]
+
+
+def is_table(value: Any) -> bool:
+    """Asked of its type, as a lazy table runs its query to give its length or its columns."""
+    marks = "collect_schema", "scanner", "fetch_record_batch", "schema", "columns"
+    return (
+        isinstance(value, Mapping)
+        or any(hasattr(type(value), mark) for mark in marks)
+        or (hasattr(value, "__arrow_c_stream__") and not hasattr(value, "__len__"))
+    )
+
+
+def _as_stream(frame: Any) -> Any:
+    """Nothing is read twice, as a cursor's stream cannot be."""
+    if hasattr(type(frame), "collect_schema"):
+        # polars' own conversion avoids string views, which pyarrow before 18 cannot cast.
+        return frame.lazy().head(LIMITS.rows + 1).collect().to_arrow()
+    if hasattr(frame, "scanner"):
+        return frame.scanner().to_reader()
+    if hasattr(frame, "__arrow_c_stream__"):
+        return frame if is_table(frame) else None
+    return frame.fetch_record_batch() if hasattr(frame, "fetch_record_batch") else None
 
 
 def _index_columns(index: "pd.Index[Any]") -> list[tuple[str, Column]]:

@@ -49,6 +49,8 @@ class Table:
     time_unit: float = DAY
     # Where each row stood before any was taken out.
     origin: Ints | None = None
+    # For a table of several files: the row at which each ends, and their names.
+    files: tuple[Ints, tuple[str, ...]] | None = None
     # For each column read as labels so far, the spellings that were merged into another.
     respelled: dict[str, dict[str, str]] = field(default_factory=dict, init=False)
     _amounts: dict[str, Floats] = field(default_factory=dict, init=False)
@@ -136,7 +138,7 @@ class Table:
         return floats(column)
 
     def holds_durations(self, name: str) -> bool:
-        column = _decoded((self.peek or self.load)(self.names.index(name)))
+        column = decoded((self.peek or self.load)(self.names.index(name)))
         head = self.head(name)
         return pa.types.is_duration(column.type) or (is_text(head) and self.spelling.holds_durations(head))
 
@@ -144,7 +146,7 @@ class Table:
         """A column on the target's scale: numbers, or durations in the stated unit. Or a CellError."""
         if name not in self._amounts:
             if self.holds_durations(name):
-                column = _decoded(self.load(self.names.index(name)))
+                column = decoded(self.load(self.names.index(name)))
                 is_typed = pa.types.is_duration(column.type)
                 lengths = seconds(column if is_typed else self.spelling.durations(self.raw(name)))
                 self._amounts[name] = lengths / self.time_unit
@@ -180,7 +182,11 @@ class Table:
         """A cell's text and where to find it."""
         cell = words.shorten(str(self.raw(name)[position].as_py()), 40)
         row = position if self.origin is None else self.origin[position]
-        return f'"{cell}", ' + (f"row {row + 1}" if self.lines is None else f"line {self.lines[position]}")
+        file = ""
+        if self.files is not None:
+            at = int(np.searchsorted(self.files[0], row, side="right"))
+            row, file = row - (self.files[0][at - 1] if at else 0), f" of {self.files[1][at]}"
+        return f'"{cell}", ' + (f"row {row + 1}" if self.lines is None else f"line {self.lines[position]}") + file
 
     @contextmanager
     def explaining(self, name: str) -> Iterator[None]:
@@ -212,7 +218,7 @@ def from_schema(
     return Table(source, names, length, restoring(load), spelling, peek=start, categorical=categorical)
 
 
-def _decoded(column: Column) -> Column:
+def decoded(column: Column) -> Column:
     if not pa.types.is_dictionary(column.type):
         return column
     values = pa.large_string() if pa.types.is_string_view(column.type.value_type) else column.type.value_type
@@ -221,7 +227,7 @@ def _decoded(column: Column) -> Column:
 
 def _plain_type(column: Column) -> Column:
     """The same values as chunks of plain numbers, times or text. Durations are numbers of days."""
-    column = _decoded(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
+    column = decoded(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
     kind = column.type
     if pa.types.is_duration(kind):
         return pa.chunked_array([pa.array(seconds(column) / DAY, from_pandas=True)])
