@@ -22,7 +22,7 @@ from regdiag.stats.smoothing import Axis, Grid, along
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-DAYS = (*map(str, range(1, 31)), "last")
+DAYS = (*map(str, range(1, 29)), "third last", "second last", "last")
 PREDICTION, TIME = Factor(of="prediction"), Factor(of="time")
 # The limits keep their squares from overflowing.
 TRANSFORMS: dict[str | None, Callable[[Floats], Floats]] = {
@@ -74,8 +74,8 @@ def _calendar(factor: Factor, time: Ints) -> tuple[Ints, tuple[str, ...]]:
         return codes, tuple(dates.astype(str).tolist())
     if factor.of == "month":
         return (months.astype(np.int64) % 12)[codes], MONTHS
-    is_last = (dates + 1).astype("datetime64[M]") != months
-    return np.where(is_last, len(DAYS) - 1, (dates - months).astype(np.int64))[codes], DAYS
+    left = ((months + 1).astype("datetime64[D]") - dates).astype(np.int64)
+    return np.where(left <= 3, len(DAYS) - left, (dates - months).astype(np.int64))[codes], DAYS
 
 
 def grid_of(factors: Sequence[Factor], rows: Predictions) -> Grid:

@@ -1,5 +1,7 @@
 """Columns that were filled in after the actual, or by a model. They explain the error, and no fix can use them."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from regdiag.causes import thresholds
@@ -7,7 +9,7 @@ from regdiag.data import headers
 from regdiag.data.category import Category
 from regdiag.data.rows import Predictions
 from regdiag.stats.groups import means, sums
-from regdiag.stats.numeric import Floats, correlation, ranks, standardised, stratified_positions, varies
+from regdiag.stats.numeric import Floats, correlation, ranks, standardised, stratified_positions, varies, winsorised
 from regdiag.stats.regression import least_squares
 from regdiag.words import words_in
 
@@ -17,8 +19,11 @@ ANOTHER_FORECAST = "another model's forecast"
 def hindsight_columns(rows: Predictions, actual: str) -> dict[str, str]:
     """Each with its reason. `actual` is that column's name."""
     rows = rows.take(stratified_positions(len(rows), thresholds.PROXY_ROWS))
-    found = {name: ANOTHER_FORECAST for name, values in rows.numbers.items() if _is_forecast(name, values, rows)}
-    for stem, ends in headers.intervals_among(rows.numbers).items():
+    intervals = headers.intervals_among(rows.numbers)
+    found = {
+        name: ANOTHER_FORECAST for name, values in rows.numbers.items() if _is_forecast(name, values, rows, intervals)
+    }
+    for stem, ends in intervals.items():
         if stem in found or all(end.endswith(("_lower", "_upper")) or end[-1].isdigit() for end in ends):
             found |= dict.fromkeys([stem, *ends], "part of a forecast") | found
     if len(rows) < thresholds.FEWEST_FOR_PROXY:
@@ -31,22 +36,25 @@ def hindsight_columns(rows: Predictions, actual: str) -> dict[str, str]:
         ):
             found[name] = "seems to be made from the error"
         elif (
-            headers.hints(name, headers.ACTUAL | {"final", "result"}) or (category and headers.hints(name, own))
-        ) and _follows_the_actual(name, rows):
+            (headers.hints(name, headers.ACTUAL | headers.BANDS) or (category and headers.hints(name, own)))
+            and _follows_the_actual(name, rows)
+        ) or (category and headers.hints(name, headers.AFTERWARDS) and _cuts_the_error(category, rows)):
             found[name] = "seems to be filled in after the actual"
         elif category and _fixes_the_actual(category, rows):
             found[name] = "each of its levels has a single actual"
     return found
 
 
-def _is_forecast(name: str, values: Floats, rows: Predictions) -> bool:
-    """Named like one, or in a backtest by any name, and about as near to the actuals."""
-    is_named = headers.hints(name, headers.PREDICTION | headers.MODEL) or name in headers.intervals_among(rows.numbers)
+def _is_forecast(name: str, values: Floats, rows: Predictions, intervals: Collection[str]) -> bool:
+    """Calibrated as one is; or about as near to the actuals, and named like one or in a backtest."""
+    is_named = headers.hints(name, headers.PREDICTION | headers.MODEL) or name in intervals
     is_named |= (
         rows.at_cutoff is not None and not headers.mentions(name, headers.EARLIER) and name not in rows.categories
     )
-    if not is_named or not (known := np.isfinite(values)).any():
+    if not (known := np.isfinite(values)).any():
         return False
+    if not is_named:
+        return not headers.mentions(name, headers.EARLIER) and _is_calibrated(values[known], rows.actual[known])
     theirs, ours = (np.median(np.abs(rows.actual - one)[known]) for one in (values / rows.exposures, rows.predicted))
     is_alike = correlation(values[known], rows.actual[known]) > thresholds.VISIBLE_CORRELATION
     return bool(
@@ -95,6 +103,27 @@ def _fixes_the_actual(category: Category, rows: Predictions) -> bool:
         len(np.unique(rows.actual)) >= thresholds.FEWEST_IN_SLICE and is_same_level.sum() >= thresholds.FEWEST_FOR_PROXY
     )
     return bool(is_key and not np.diff(rows.actual[order])[is_same_level].any())
+
+
+def _cuts_the_error(category: Category, rows: Predictions) -> bool:
+    """An input shifts each level's errors. A label made from the error cuts them, and the outer levels lean apart."""
+    large = np.flatnonzero(category.counts >= thresholds.FEWEST_FOR_PROXY)
+    if len(large) < 2 or abs(correlation(means(category.codes, rows.residual)[category.codes], rows.residual)) < 0.5:
+        return False
+    ends = large[np.argsort(means(category.codes, rows.residual)[large])[[0, -1]]]
+    low, high = (
+        float(np.mean(standardised(winsorised(rows.residual[category.codes == end], 0.002)) ** 3)) for end in ends
+    )
+    return high - low > thresholds.CUT_SKEW and low < 0 < high
+
+
+def _is_calibrated(values: Floats, actual: Floats) -> bool:
+    """Only a fitted forecast is right on average at every level. Even an earlier actual regresses to the mean."""
+    if len(values) < thresholds.FEWEST_FOR_HEADROOM or correlation(values, actual) < 0.5:
+        return False
+    error, chance = actual - values, 2 / np.sqrt(len(values))
+    is_level = abs(error.mean()) < (thresholds.UNBIASED + chance) * error.std()
+    return bool(is_level and abs(correlation(error, values)) < thresholds.CALIBRATED + chance)
 
 
 def _has_a_hole(category: Category, rows: Predictions) -> bool:

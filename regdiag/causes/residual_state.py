@@ -16,7 +16,17 @@ from regdiag.data.rows import Predictions
 from regdiag.losses import SQUARED_ERROR, Loss
 from regdiag.stats.groups import means, sums
 from regdiag.stats.lags import lag_pairs
-from regdiag.stats.numeric import Floats, Ints, Mask, correlation, fraction, lowest_point, ratio, stratified_positions
+from regdiag.stats.numeric import (
+    Floats,
+    Ints,
+    Mask,
+    correlation,
+    fraction,
+    lowest_point,
+    ratio,
+    standardised,
+    stratified_positions,
+)
 
 
 @dataclass(frozen=True)
@@ -302,6 +312,16 @@ class Sample(Errors):
         """Whether the prediction does little but rise or fall with time."""
         time = self.rows.time
         return time is not None and abs(correlation(time.values, self.rows.predicted)) > thresholds.ONLY_A_TREND
+
+    def holds_beyond_the_trend(self, slope: float) -> bool:
+        """Whether the actual moves so far with the prediction also about their trends. Any two trends are in step."""
+        if (time := self.rows.time) is None or abs(correlation(time.values, self.rows.predicted)) < thresholds.TRENDING:
+            return True
+        trend, pair = standardised(time.values), (self.rows.actual, self.rows.predicted)
+        actual, predicted = (one - one.mean() - trend * np.mean(one * trend) for one in pair)
+        own = fraction(actual @ predicted, predicted @ predicted)
+        is_sure = abs(correlation(actual, predicted)) * np.sqrt(self.size) > thresholds.BEYOND_TREND
+        return bool(is_sure and abs(own - slope) < abs(own - 1))
 
     def is_a_factor(self, place: Shape) -> bool:
         """Whether a place's errors are clearly more like a percentage of the prediction than like an offset."""

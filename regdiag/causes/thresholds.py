@@ -152,12 +152,13 @@ DEFAULT_VARIANCE = 0.3  # The actuals behind a default vary much as all do.
 SCALE_ERROR, NO_SKILL = 0.6, 1.05  # Of the actuals' variance: the least on a wrong scale, and the usual.
 OTHER_SCALE, FAR_AWAY = 2.8, 4.0  # A model can be timid or bold by a factor of two. The second is in deviations.
 AS_GOOD, DECISIVE = 1.25, 0.3  # An inverse is named within this factor of the best line, and is proof at this share.
-BEYOND_TREND = 3.0  # Standard errors. Any two trends move together, so that alone shows no scale.
+BEYOND_TREND = 3.0  # Standard errors. Any two trends move together, so a scale must also show beside the trend.
+TRENDING = 0.7  # A prediction that correlates so much with time may owe its slope to the trend.
 LEAST_PROMISED = 0.2  # A calibrated model's correlation with the actuals is its spread over theirs.
 SHORTFALL, NEAR_ZERO, NO_CORRELATION = 4.5, 3.5, 0.04  # Standard errors short of that, and from zero; or just this.
 CLAIMS_MORE, NO_SKILL_SURE = 2.5, 3.0  # For no skill: standard errors short of it, and the most from zero.
 NO_USE, FEWEST_FOR_SKILL = 0.1, 20  # A correlation surely below this explains under 1% of the variance.
-TOO_BOLD_FOR_NOISE = 0.55  # Of the actuals' spread.
+BOLD, TOO_BOLD_FOR_NOISE = 0.55, 0.8  # Of the actuals' spread. Between the two, both causes are named.
 FOLLOWS_BY_CHANCE = 1e-4  # That shuffled values seem to follow some column.
 
 # Outliers
@@ -208,6 +209,11 @@ FEWEST_NOISY, MOST_NOISY = 15, 0.6
 # Columns from after the fact
 KNOWS_THE_ERROR, HINDSIGHT_SURE = 2.5, 4.0  # Standard errors, for a name that hints at the error, and at the actual.
 THROUGH_THE_ACTUAL = 0.5  # It follows the error at least this much as steeply as it follows the prediction.
+CUT_SKEW = 0.7  # How far the errors of the two outer levels must lean apart, as the ends of a cut bell curve do.
+CALIBRATED, UNBIASED = (
+    0.05,
+    0.15,
+)  # A forecast's error follows it by under this correlation, and has this offset at most.
 HOLE = 0.25  # Of the small errors that a level with its spread should have.
 RIVAL_ERROR, RIVAL_SCALE = (
     3.0,

@@ -32,6 +32,12 @@ ERROR = frozenset(
     accurate accuracy within covered outlier erro erreur fehler residuo selisih hata ошибка
     误差 残差 誤差 오차 잔차""".split()
 )
+# These may tell of what came after the fact, or just as well of an input.
+AFTERWARDS = frozenset(
+    """was were did after post late early delayed returned cancelled canceled resolved completed exceeded met failed
+    success successful rating review feedback complaint refund satisfaction alert anomaly hit""".split()
+)
+BANDS = frozenset("final result bucket band bin tier".split())
 # With one of these, a column was known in time.
 EARLIER = frozenset(
     "lag lagged last prev previous prior past rolling roll yesterday ago historical ma ewm ly py ytd".split()

@@ -37,6 +37,8 @@ def test_holidays_name_their_country_and_are_corrected_next_year(rng, code, name
     ("is_special", "title"),
     [
         (DAYS.is_month_end, "the last day of each month"),
+        (DAYS.days_in_month - DAYS.day < 3, "the last 3 days of each month"),
+        (DAYS.isin(pd.to_datetime(["2021-11-26", "2022-11-25", "2023-11-24"])), "the first Fri from 24 Nov"),
         (DAYS.strftime("%m-%d").isin(["02-14", "11-11"]), "every year"),
     ],
 )
@@ -97,6 +99,8 @@ def test_columns_of_hindsight_are_ignored_and_honest_ones_with_such_names_are_ke
     late = {
         "flag": np.abs(actual - predicted) + rng.normal(0, 0.5, 3000) > 4,
         "observed_band": np.digitize(actual + rng.normal(0, 4, 3000), [90, 110]),
+        "was_late": actual - predicted + rng.normal(size=3000) > 3,
+        "vendor": actual - 2 * noise + missed / 9,
         "xgb": actual - 2 * noise,
         "yearly": missed,
         "yearly_lower": missed - 1,

@@ -36,7 +36,12 @@ def find(errors: Errors, sample: Sample) -> Fault | None:
         return None
     facts, plot = {"related": related, "promised": promised}, figures.actual_by_prediction(sample.rows)
     has_order, has_cause = (_follows_columns(values, sample) for values in (predicted, actual))
-    facts |= {"rows_match": has_order, "has_cause": has_cause, "has_columns": bool(sample.columns.scores)}
+    facts |= {
+        "rows_match": has_order,
+        "is_bold": promised >= thresholds.BOLD,
+        "has_cause": has_cause,
+        "has_columns": bool(sample.columns.scores),
+    }
     # A model fitted to noise seldom varies as much as the actuals do, and one on the wrong rows usually does.
     if is_lost and ((has_cause and not has_order) or (not has_cause and promised >= thresholds.TOO_BOLD_FOR_NOISE)):
         return Fault(Finding("misaligned_rows", facts, plot), None)

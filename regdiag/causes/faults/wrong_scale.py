@@ -8,7 +8,7 @@ from regdiag.causes import figures, thresholds
 from regdiag.causes.corrections import PREDICTION, TRANSFORMS, Shape
 from regdiag.causes.finding import Fault, Finding, Price
 from regdiag.causes.residual_state import Errors, Sample
-from regdiag.stats.numeric import Floats, correlation, fraction, standardised, winsorised
+from regdiag.stats.numeric import Floats, correlation, fraction, winsorised
 
 
 class Inverse(NamedTuple):
@@ -55,13 +55,7 @@ def _is_more_than_timid(inverse: Inverse, sample: Sample) -> bool:
     """Predictions that lie among the actuals and vary too little are in other units only if a conversion fits."""
     if inverse.form == "line":
         return False
-    if not sample.is_only_a_trend or np.log10(abs(inverse.slope)) % 1 == 0:
-        return True
-    trend, *pair = (
-        standardised(one) for one in (sample.rows.timeline.values, sample.rows.actual, sample.rows.predicted)
-    )
-    beyond = correlation(*(one - trend * correlation(one, trend) for one in pair))
-    return bool(abs(beyond) * np.sqrt(sample.size) > thresholds.BEYOND_TREND)
+    return np.log10(abs(inverse.slope)) % 1 == 0 or sample.holds_beyond_the_trend(inverse.slope)
 
 
 def _factor(actual: Floats, predicted: Floats) -> Inverse:

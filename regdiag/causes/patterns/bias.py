@@ -18,9 +18,10 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def is_one_factor(sample: Sample) -> bool:
-    """Any line helps where the actual does not follow the prediction, and any two trends are in proportion."""
+    """Any line helps where the actual does not follow the prediction."""
     follows = correlation(sample.rows.actual, sample.rows.predicted) * np.sqrt(sample.size) > thresholds.NO_SKILL_SURE
-    return follows and not sample.is_only_a_trend and sample.is_a_factor(Shape.of(sample.rows))
+    factor = 1 + sample.fit(sample.rows.predicted)[0]
+    return follows and sample.is_a_factor(Shape.of(sample.rows)) and sample.holds_beyond_the_trend(factor)
 
 
 def _describe(errors: Errors, sample: Sample) -> Finding:

@@ -1,13 +1,17 @@
-"""Which country's public holidays are the days that stand out."""
+"""Which calendar gives the days that stand out: a country's holidays, or days that come every year."""
 
 import re
 import warnings
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from regdiag.causes import thresholds
+from regdiag.causes.corrections import MONTHS, WEEKDAYS
 from regdiag.stats.numeric import Floats
 
 # For each holiday's name, its dates in ISO form.
@@ -85,4 +89,27 @@ def _holidays(code: str, first: int, last: int) -> Holidays:
     found: Holidays = {}
     for day, name in sorted(calendar.items()):
         found.setdefault(name.partition(";")[0], []).append(day.isoformat())
+    return found
+
+
+def yearly_days(dates: list[str], score: Floats) -> Holidays:
+    """Odd days that come back each year: on one date, or on one weekday within one week, as Black Friday does."""
+    scores, found = dict(zip(dates, score.tolist(), strict=True)), Holidays()
+    years = range(int(dates[0][:4]), min(int(dates[-1][:4]) + thresholds.YEARS_AHEAD, date.max.year - 1) + 1)
+    odd = [date.fromisoformat(day) for day in dates if scores[day] > thresholds.ODD_DAY and day[5:] != "02-29"]
+    taken = set[str]()
+    for is_fixed, day in product((True, False), sorted(odd, key=lambda one: (one.month, one.day))):
+        starts = [day.replace(year=year) for year in years]
+        days = [
+            (one if is_fixed else one + timedelta((day.weekday() - one.weekday()) % 7)).isoformat() for one in starts
+        ]
+        seen = [scores[one] for one in days if one in scores]
+        if (
+            len(seen) > 2 - is_fixed
+            and taken.isdisjoint(days)
+            and np.quantile(seen, 0.25, method="lower") > thresholds.ODD_DAY
+        ):
+            name = f"{day.day} {MONTHS[day.month - 1]}"
+            found[name if is_fixed else f"the first {WEEKDAYS[day.weekday()]} from {name}"] = days
+            taken.update(days)
     return found

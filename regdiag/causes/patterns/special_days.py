@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
 from regdiag.causes import figures, thresholds
-from regdiag.causes.corrections import MONTHS, PREDICTION, Shape, levels_of
+from regdiag.causes.corrections import PREDICTION, Shape, levels_of
 from regdiag.causes.finding import Finding
-from regdiag.causes.patterns.calendars import best_calendar
+from regdiag.causes.patterns.calendars import best_calendar, yearly_days
 from regdiag.causes.remedies import Remedy
 from regdiag.causes.residual_state import Errors, Levels, Sample
 from regdiag.causes.scoring import Pattern
@@ -20,7 +21,8 @@ from regdiag.stats.numeric import Floats, fraction, ratio
 DATE, DAY_OF_MONTH = Factor(of="date"), Factor(of="day")
 # For each name, the labels of its days.
 Days = Mapping[str, Sequence[str]]
-TURNS = {"the last day of each month": ["last"], "the first day of each month": ["1"], "the 15th of each month": ["15"]}
+# Each runs inward from its first day, for as long as the days stand out.
+TURNS = {"last": ("last", "second last", "third last"), "first": ("1", "2", "3"), "15th": ("15",)}
 
 
 def propose(sample: Sample) -> Iterator[Pattern]:
@@ -50,22 +52,25 @@ def propose(sample: Sample) -> Iterator[Pattern]:
 
 
 def _turns_of_the_month(sample: Sample) -> Iterator[Pattern]:
-    """Only a day that stands out from the days beside it, in nearly every month."""
+    """Only days that stand out from the others, in nearly every month."""
     days, dates = levels_of(DAY_OF_MONTH, sample.rows), levels_of(DATE, sample.rows).codes
     mean, off = sample.centred.by(days.codes, len(days.labels)).mean, {}
-    for name, labels in TURNS.items():
-        at = days.labels.index(labels[0])
+    usual = float(np.median(mean))
+
+    def stands_out(label: str) -> bool:
+        at = days.labels.index(label)
         each = sample.centred.by(np.where(days.codes == at, dates + 1, 0))
-        each_month = each.mean[1:][each.rows[1:] > 0] * np.sign(mean[at])
-        is_apart = abs(mean[at]) > thresholds.ODD_DAY * 1.48 * np.median(np.abs(mean))
-        if (
-            is_apart
-            and len(each_month) >= thresholds.FEWEST_HOLIDAYS
-            and np.quantile(each_month, 0.25) > abs(mean[at]) / 3
-        ):
-            off[name] = labels
+        months = (each.mean[1:][each.rows[1:] > 0] - usual) * np.sign(apart := mean[at] - usual)
+        is_apart = abs(apart) > thresholds.ODD_DAY * 1.48 * np.median(np.abs(mean - usual))
+        return bool(
+            is_apart and len(months) >= thresholds.FEWEST_HOLIDAYS and np.quantile(months, 0.25) > abs(apart) / 3
+        )
+
+    for end, labels in TURNS.items():
+        if run := list(takewhile(stands_out, labels)):
+            off[f"the {end} {len(run)} days of each month" if run[1:] else f"the {end} day of each month"] = run
     if off:
-        yield _pattern("monthly", DAY_OF_MONTH, off, len(TURNS), 0, sample)
+        yield _pattern("monthly", DAY_OF_MONTH, off, sum(map(len, TURNS.values())), 0, sample)
 
 
 def _odd_days(dates: list[str], score: Floats, levels: Levels, sign: int, sample: Sample) -> Iterator[Pattern]:
@@ -78,17 +83,8 @@ def _odd_days(dates: list[str], score: Floats, levels: Levels, sign: int, sample
         return
     if len(dates) >= thresholds.CALENDAR_DAYS and (calendar := best_calendar(dates, score)):
         yield _pattern("holidays", DATE, calendar.holidays, thresholds.CALENDARS_TRIED, sign, sample, calendar.country)
-    by_date: dict[str, list[float]] = {}
-    for day, value in zip(dates, score.tolist(), strict=True):
-        by_date.setdefault(day[5:], []).append(value)
-    years = range(int(dates[0][:4]), int(dates[-1][:4]) + 1 + thresholds.YEARS_AHEAD)
-    yearly = (
-        day
-        for day, values in by_date.items()
-        if len(values) > 1 and np.quantile(values, 0.25, method="lower") > thresholds.ODD_DAY
-    )
-    if named := {f"{int(day[3:])} {MONTHS[int(day[:2]) - 1]}": [f"{year}-{day}" for year in years] for day in yearly}:
-        yield _pattern("yearly", DATE, named, 365, sign, sample)
+    if named := yearly_days(dates, score):
+        yield _pattern("yearly", DATE, named, 8 * 365, sign, sample)
     # One row on one day is an outlier, and one day or a run of days an episode.
     is_whole = np.abs(levels.mean) * levels.rows**0.5 > thresholds.SLICE_SURE * np.sqrt(
         np.maximum(levels.square - levels.mean**2, 0)
