@@ -91,3 +91,19 @@ def test_a_report_on_several_predictions_offers_both_ways_on(models, capsys):
 
 def test_a_model_that_predicted_nothing_is_named(models):
     assert 'they hold no value: "AutoARIMA"' in str(regdiag.compare(models[0].assign(AutoARIMA=np.nan)))
+
+
+@pytest.mark.parametrize("column", ["y", "Naive", "Far"])
+@pytest.mark.parametrize(("decimal", "cell"), [(".", "about 51"), (",", "about 51"), (".", "51,5"), (".", "51%")])
+def test_a_mistyped_cell_is_named_and_hides_no_model(models, tmp_path, column, decimal, cell):
+    table = models[0].astype({column: str})
+    table[column] = table[column].str.replace(".", decimal)
+    table.loc[table.index[3], column] = cell
+    table.to_csv(path := tmp_path / "cv.csv", sep=";", decimal=decimal, index=False)
+    with pytest.raises(regdiag.InputError, match=f'Column "{column}" of cv.csv'):
+        regdiag.compare(path)
+
+
+def test_a_table_without_rows_is_called_that(models):
+    with pytest.raises(regdiag.InputError, match="a header but no rows"):
+        regdiag.compare(models[0][:0])

@@ -1,7 +1,6 @@
 """Which columns hold the actual and the predictions, as a person would tell: by their headers, then by their values."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,9 +9,10 @@ import numpy as np
 from regdiag import words
 from regdiag.data import headers
 from regdiag.data.labels import NAMES_A_THING
-from regdiag.inputs.arrow import CellError
+from regdiag.inputs.arrow import CellError, floats, is_text
 from regdiag.inputs.names import USUAL, quantile_in_name
 from regdiag.inputs.table import Table, simplified
+from regdiag.inputs.text.numbers import legible_numbers
 from regdiag.stats.numeric import Floats, correlation, stratified_positions
 
 ROWS = 2_000
@@ -60,10 +60,12 @@ class Guess:
 
     def _values(self, name: str) -> Floats:
         if name not in self._read:
-            self._read[name] = np.full(self._some.length, np.nan)
-            with suppress(CellError):
+            try:
                 values = self._some.amounts(name)
-                self._read[name] = np.where(np.abs(values) < 1e100, values, np.nan)
+            except CellError:  # A mistyped cell must not hide its column. Reading the chosen columns names it.
+                raw, mark = self._some.raw(name), self._some.spelling.usual_mark or "."
+                values = floats(legible_numbers(raw, mark)) if is_text(raw) else np.full(len(raw), np.nan)
+            self._read[name] = np.where(np.abs(values) < 1e100, values, np.nan)
         return self._read[name]
 
     def _pair(self, first: str, second: str) -> Floats:

@@ -34,8 +34,7 @@ from regdiag.stats.numeric import Ints, Mask, steady
 
 def prepare(table: Table, settings: Resolved, train: Table | None = None) -> TestSet:
     settings = resolve_columns(table, settings)
-    if not table.length:
-        raise InputError(f"{table.source} has a header but no rows. Check the export.")
+    table.require_rows()
     table, footer = data_rows(table, settings.targets, settings)
     table, settings = with_horizon(table, settings, train)
     for name in settings.where:

@@ -115,6 +115,10 @@ class Table:
     def is_categorical(self, name: str) -> bool:
         return self.names.index(name) in self.categorical
 
+    def require_rows(self) -> None:
+        if not self.length:
+            raise InputError(f"{self.source} has a header but no rows. Check the export.")
+
     def kind(self, name: str) -> Kind:
         if name not in self._kinds:
             column = self.head(name)

@@ -67,6 +67,14 @@ def parse_numbers(text: Column, *, given: str | None, usual: str | None, trust_d
     return pc.cast(pc.replace_substring(digits, ",", "."), pa.float64())
 
 
+def legible_numbers(text: Column, usual: str) -> Column:
+    """The cells that fit the commonest spelling, with gaps for the rest. To recognise a column, never to score it."""
+    cells = _bare(text)
+    mark = max([usual, *PATTERNS], key=lambda one: np.count_nonzero(matches(cells, PATTERNS[one])))
+    legible = pc.if_else(matches(cells, PATTERNS[mark]), cells, None)
+    return parse_numbers(legible, given=mark, usual=mark, trust_dots=False)
+
+
 def _plain(text: Column, mark: str | None) -> Column | None:
     """The quick way, for the numbers that programs write."""
     if mark is None or (mark == "," and pc.any(pc.match_substring(text, ".")).as_py()):
