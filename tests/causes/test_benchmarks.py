@@ -37,9 +37,13 @@ def test_models_are_judged_by_what_they_claim(script):
 
 
 def test_hidden_slices_are_found(script):
-    rates = script("hidden_slices").score(seed=11, count=30)
-    assert rates["f1"] >= 0.95
-    assert rates["false_alarm"] == 0
+    assert script("hidden_slices").score(seed=11, count=30)["f1"] >= 0.97
+
+
+def test_sound_models_are_seldom_given_a_slice(script):
+    slices, worlds = script("hidden_slices"), ["amounts", "counts", "plain"] * 20
+    tables = (slices.make_case(one, 0, np.random.default_rng([11, at]), True)[0] for at, one in enumerate(worlds))
+    assert np.mean([bool(slices.regdiag_slices(table)) for table in tables]) <= 0.03
 
 
 def test_look_alikes_are_told_apart(script):
