@@ -187,8 +187,8 @@ class Contest:
 
 def _each_model(read: Read, named: Sequence[str]) -> dict[str, Resolved]:
     """The settings of each, with its own quantiles."""
+    read.table.require_rows()
     table, settings = read.table, spelled_as_in(read.table, read.settings)
-    table.require_rows()
     names = list(dict.fromkeys(table.require(name, "--predicted") for name in named))
     if settings.lower:
         raise InputError("One interval cannot belong to every model. Name its columns as ETS-lo-80 and ETS-hi-80.")
